@@ -1,0 +1,1 @@
+"""Everything in Python. docs/architecture.md says which package may import which."""

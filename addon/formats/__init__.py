@@ -1,0 +1,1 @@
+"""One module a file format: files to and from splats or cameras."""

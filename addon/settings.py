@@ -1,0 +1,94 @@
+"""Every setting, declared once. Flags, Blender properties and the reference page derive from these."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import InputError
+
+MOST_SPLATS = 30_000_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a value is named, explained and bounded. Its type is that of its default."""
+
+    default: bool | int | float | str
+    label: str
+    help: str
+    limits: tuple[float, float] | None = None
+    choices: Mapping[str, str] | None = None  # value -> help
+    advanced: bool = True
+
+    def as_field(self) -> Any:
+        return field(default=self.default, metadata={"setting": self})
+
+    def check(self, name: str, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            raise InputError(f"{name} must be from {self.limits[0]:,} to {self.limits[1]:,}, not {value:,}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of settings, checked when it is made."""
+
+    @classmethod
+    def declared(cls) -> Iterator[tuple[str, Setting]]:
+        return ((member.name, member.metadata["setting"]) for member in fields(cls))
+
+    def __post_init__(self) -> None:
+        for name, setting in self.declared():
+            setting.check(name, getattr(self, name))
+
+
+DEVICE = Setting(
+    "auto",
+    "Device",
+    "Where the kernels run",
+    choices={
+        "auto": "An NVIDIA card if one works, otherwise the CPU",
+        "cuda": "An NVIDIA card",
+        "cpu": "All cores of the CPU",
+    },
+)
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    preset: str = Setting(
+        "standard",
+        "Quality",
+        "The training recipe",
+        choices={
+            "draft": "A quick look",
+            "standard": "Good quality, soon",
+            "best": "The highest quality",
+            "paper": "The method of the 3D Gaussian Splatting paper, unchanged",
+        },
+        advanced=False,
+    ).as_field()
+    steps: int = Setting(
+        0,
+        "Steps",
+        "Rescale the preset's schedule to this many steps; the paper preset simply stops there. 0 keeps the preset's",
+        limits=(0, 1_000_000),
+    ).as_field()
+    max_splats: int = Setting(
+        0, "Max Splats", "Stop adding splats at this count. 0 allows as many as fit in memory", limits=(0, MOST_SPLATS)
+    ).as_field()
+    max_size: int = Setting(
+        1600, "Max Photo Size", "Reduce photos whose longer side has more pixels than this", limits=(16, 8192)
+    ).as_field()
+    sh_degree: int = Setting(
+        3, "SH Degree", "How finely colour may change with the viewing direction", limits=(0, 3)
+    ).as_field()
+    holdout: bool = Setting(
+        False, "Hold Out Photos", "Keep every eighth photo out of training, and score the result on those"
+    ).as_field()
+    device: str = DEVICE.as_field()
+    seed: int = Setting(0, "Seed", "Seed of the random choices", limits=(0, 2**31 - 1)).as_field()
+    checkpoint_seconds: int = Setting(
+        120, "Checkpoint Interval", "Seconds of training between checkpoints", limits=(1, 86_400)
+    ).as_field()
