@@ -1,0 +1,25 @@
+"""Starting one of our own modules in a fresh interpreter."""
+
+import sys
+from pathlib import Path
+
+PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
+
+# The folder may have any name and is not on sys.path in Blender. Its parent stays off the path too, since whatever
+# lies beside an installed add-on could shadow a library.
+_BOOTSTRAP = """\
+import importlib, importlib.util, sys
+entry, module = sys.argv.pop(1), sys.argv.pop(1)
+spec = importlib.util.spec_from_file_location("splatsmith", entry)
+sys.modules["splatsmith"] = package = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+sys.exit(importlib.import_module("splatsmith." + module).main())
+"""
+
+
+def python_command(module: str, python: Path | None = None) -> list[str]:
+    """The command that runs `main()` of a module such as "addon.worker.entry", from this very copy of the code.
+
+    Arguments appended to it arrive as `sys.argv[1:]`, and what `main` returns is the exit status.
+    """
+    return [str(python or sys.executable), "-P", "-c", _BOOTSTRAP, str(PACKAGE_FOLDER / "__init__.py"), module]
