@@ -1,0 +1,96 @@
+"""Splats as point clouds, in the attributes that Blender 5.3 uses for its own."""
+
+import math
+
+import bpy
+import numpy as np
+
+from ..errors import InputError
+from ..splats import Floats, Splats
+
+FORMAT_VERSION = 1
+
+# Custom properties of the point cloud.
+VERSION = "splatsmith_version"
+ORIGIN = "splatsmith_origin"
+ANTIALIASED = "splatsmith_antialiased"
+
+BASE = "radiance:base"  # the constant term of the harmonics, then opacity
+HARMONIC = "radiance:sh_{}"  # the other terms, from 0
+REQUIRED = {"position": "FLOAT_VECTOR", "scale": "FLOAT_VECTOR", "rotation": "QUATERNION", BASE: "FLOAT4"}
+
+# An attribute type's key for `foreach_get` and `foreach_set`, and its number of floats.
+LAYOUTS = {"FLOAT": ("value", 1), "FLOAT_VECTOR": ("vector", 3), "FLOAT4": ("vector", 4), "QUATERNION": ("value", 4)}
+
+
+def holds_splats(cloud: bpy.types.PointCloud) -> bool:
+    return all(_has(cloud, name, kind) for name, kind in REQUIRED.items())
+
+
+def is_splat(object: bpy.types.Object | None) -> bool:
+    """Whether the object holds splats, ours or Blender's."""
+    return object is not None and object.type == "POINTCLOUD" and holds_splats(object.data)
+
+
+def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
+    cloud = bpy.data.pointclouds.new(name)
+    cloud.resize(len(splats))
+    _write(cloud, "position", "FLOAT_VECTOR", splats.positions)
+    _write(cloud, "radius", "FLOAT", np.zeros(len(splats), np.float32))  # or Blender draws spheres over our splats
+    _write(cloud, "scale", "FLOAT_VECTOR", splats.scales)
+    _write(cloud, "rotation", "QUATERNION", splats.rotations)
+    _write(cloud, BASE, "FLOAT4", np.column_stack([splats.harmonics[:, 0], splats.opacities]))
+    for term in range(1, splats.harmonics.shape[1]):
+        _write(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", splats.harmonics[:, term])
+    cloud[VERSION] = FORMAT_VERSION
+    cloud[ORIGIN] = splats.origin.tolist()
+    cloud[ANTIALIASED] = splats.antialiased
+    return cloud
+
+
+def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
+    """The splats of an original or evaluated point cloud, in its object's frame."""
+    if cloud.get(VERSION, FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError(f"{cloud.name}: was saved by a newer Splatsmith")
+    if not holds_splats(cloud):
+        raise InputError(f"{cloud.name}: is a plain point cloud, without the attributes of splats")
+    base = _read(cloud, BASE)
+    harmonics = np.empty((len(base), _harmonic_terms(cloud), 3), np.float32)
+    harmonics[:, 0] = base[:, :3]
+    for term in range(1, harmonics.shape[1]):
+        harmonics[:, term] = _read(cloud, HARMONIC.format(term - 1))
+    return Splats(
+        positions=_read(cloud, "position"),
+        scales=_read(cloud, "scale"),
+        rotations=_read(cloud, "rotation"),
+        opacities=base[:, 3].copy(),
+        harmonics=harmonics,
+        origin=np.array(cloud.get(ORIGIN, (0, 0, 0)), np.float64),
+        antialiased=bool(cloud.get(ANTIALIASED, False)),
+    )
+
+
+def _harmonic_terms(cloud: bpy.types.PointCloud) -> int:
+    """How many terms there are in whole bands."""
+    terms = 1
+    while _has(cloud, HARMONIC.format(terms - 1), "FLOAT_VECTOR"):
+        terms += 1
+    return math.isqrt(terms) ** 2
+
+
+def _has(cloud: bpy.types.PointCloud, name: str, kind: str) -> bool:
+    attribute = cloud.attributes.get(name)
+    return attribute is not None and attribute.data_type == kind
+
+
+def _write(cloud: bpy.types.PointCloud, name: str, kind: str, values: Floats) -> None:
+    attribute = cloud.attributes.get(name) or cloud.attributes.new(name, kind, "POINT")
+    attribute.data.foreach_set(LAYOUTS[kind][0], np.ascontiguousarray(values, np.float32).ravel())
+
+
+def _read(cloud: bpy.types.PointCloud, name: str) -> Floats:
+    attribute = cloud.attributes[name]
+    key, width = LAYOUTS[attribute.data_type]
+    values = np.empty((len(attribute.data), width), np.float32)
+    attribute.data.foreach_get(key, values.ravel())
+    return values
