@@ -1,0 +1,26 @@
+"""Splats as they lie in memory, in an uncompressed .npz: the quickest way from the worker to the live preview."""
+
+from dataclasses import fields
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import replacing
+from ..splats import Splats
+
+
+def write_snapshot(splats: Splats, path: Path) -> None:
+    with replacing(path) as stream:
+        np.savez(stream, allow_pickle=False, **{member.name: getattr(splats, member.name) for member in fields(splats)})
+
+
+def read_snapshot(path: Path) -> Splats:
+    """InputError if it is gone: the worker keeps only the newest few, so read the last one announced."""
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+            values = dict(arrays)
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise InputError(f"{path}: not a readable snapshot: {error}") from error
+    return Splats(antialiased=bool(values.pop("antialiased")), **values)

@@ -1,0 +1,140 @@
+"""Runs jobs in a worker process.
+
+with Worker(runtime.find_python(), warm=True) as worker:
+    worker.submit(job)
+    for event in worker.events():  # or worker.poll(), from a timer
+        ...
+"""
+
+import contextlib
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Self
+
+from ..errors import InputError
+from ..launch import python_command
+from . import runtime
+from .events import Done, Failure
+from .jobs import Job
+from .task import Task
+from .wire import GREETING, Order, decode, encode
+
+LOG_SECONDS = 7 * 86_400  # how long old logs are kept
+
+
+class Worker(Task):
+    """A process that does one job at a time. It ends, after a checkpoint, when it is closed or this process ends.
+
+    `python` is the interpreter; None means this one, with Blender's bundled wheels. `warm` imports torch at once,
+    ahead of the first job.
+    """
+
+    def __init__(self, python: Path | None = None, warm: bool = False) -> None:
+        super().__init__()
+        command = python_command("addon.worker.entry", python) + ["--warm"] * warm
+        try:
+            log, self.log = _new_log()
+            with open(log, "wb") as stream:
+                self._process = subprocess.Popen(
+                    command,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=stream,
+                    env=runtime.environment_for(python),
+                    encoding="ascii",
+                    errors="replace",
+                    bufsize=1,
+                    **runtime.IN_BACKGROUND,
+                )
+        except OSError as error:
+            raise InputError(f"{error.filename or command[0]}: cannot start the worker: {error.strerror}") from error
+        self._lock = threading.Lock()
+        self._owes_last_event = False
+        self._ended = False
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def alive(self) -> bool:
+        """False once the process has ended or was closed. Make a new Worker then."""
+        return not self._ended and self._process.stdin is not None and not self._process.stdin.closed
+
+    def submit(self, job: Job) -> None:
+        if self.busy:
+            raise RuntimeError("the worker's last job has events that were not read")
+        self.busy = True
+        with self._lock:
+            self._owes_last_event = True
+        self._write(job)
+        self._fail_if_ended()
+
+    def pause(self) -> None:
+        self._write(Order("pause"))
+
+    def resume(self) -> None:
+        self._write(Order("resume"))
+
+    def stop(self) -> None:
+        """Ends the job early. Its Done event says what was kept, and has "stopped" set."""
+        self._write(Order("stop"))
+
+    def close(self, wait: float | None = 0.0) -> None:
+        """Stops the job, if any, and ends the process. Waits for that up to `wait` seconds; None is no limit."""
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(wait)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close(wait=None)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def _write(self, message: Job | Order) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # it has ended or was closed, which the listener reports
+            self._process.stdin.write(encode(message) + "\n")
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                if line.endswith(GREETING):
+                    break
+            for line in lines:
+                if not line.endswith("\n"):  # it died while writing
+                    break
+                event = decode(line)
+                with self._lock:
+                    self._owes_last_event = not isinstance(event, Done | Failure)
+                    self._events.put(event)
+        self._process.wait()
+        self._ended = True
+        self._fail_if_ended()
+
+    def _fail_if_ended(self) -> None:
+        with self._lock:
+            if self._ended and self._owes_last_event:
+                self._owes_last_event = False
+                status = self._process.returncode
+                cause = "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"
+                self._events.put(Failure(f"The worker {cause}. Its log is {self.log}", bad_input=False))
+
+
+def _new_log() -> tuple[int, Path]:
+    folder = runtime.home() / "logs"
+    folder.mkdir(parents=True, exist_ok=True)
+    for old in folder.glob("worker-*.log"):
+        with contextlib.suppress(OSError):  # another Blender may hold it, or be removing it
+            if time.time() - old.stat().st_mtime > LOG_SECONDS:
+                old.unlink()
+    descriptor, path = tempfile.mkstemp(".log", time.strftime("worker-%Y%m%d-%H%M%S-"), folder)
+    return descriptor, Path(path)

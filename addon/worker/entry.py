@@ -1,0 +1,73 @@
+"""The worker process: jobs and orders come in on stdin, events leave on stdout. jobs/client.py is the other end."""
+
+import contextlib
+import faulthandler
+import importlib
+import os
+import signal
+import sys
+import threading
+from queue import SimpleQueue
+from typing import TextIO
+
+from ..jobs.events import Event
+from ..jobs.jobs import Job
+from ..jobs.reporter import Reporter
+from ..jobs.wire import GREETING, Order, decode, encode
+from .run import run
+
+
+class Server:
+    def __init__(self, requests: TextIO, events: TextIO) -> None:
+        self._requests, self._events = requests, events
+        self._jobs: SimpleQueue[tuple[Job, Reporter] | None] = SimpleQueue()
+        self._latest = Reporter(self._send)  # orders are for the job that came last, even if it has not begun
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        while item := self._jobs.get():
+            self._send(run(*item))
+
+    def shut_down(self, *_: object) -> None:
+        """Lets the job save its work first."""
+        self._latest.stopping = True
+        self._jobs.put(None)
+
+    def _listen(self) -> None:
+        try:
+            for message in map(decode, self._requests):
+                match message:
+                    case Order("stop"):
+                        self._latest.stopping = True
+                    case Order(action):
+                        self._latest.pausing = action == "pause"
+                    case job:
+                        self._latest = Reporter(self._send)
+                        self._jobs.put((job, self._latest))
+        finally:  # the pipe closes when the client does, however it ends
+            self.shut_down()
+
+    def _send(self, event: Event) -> None:
+        with contextlib.suppress(OSError):  # the client is gone, but the checkpoint is still to be written
+            print(encode(event), file=self._events, flush=True)
+
+
+def _take_pipes() -> tuple[TextIO, TextIO]:
+    """Moves the client's pipes out of reach of native libraries and child processes, whose output goes to the log."""
+    requests, events = os.fdopen(os.dup(0), encoding="ascii"), os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, events
+
+
+def main() -> int:
+    faulthandler.enable()
+    requests, events = _take_pipes()
+    events.write(GREETING)
+    server = Server(requests, events)
+    signal.signal(signal.SIGTERM, server.shut_down)
+    if "--warm" in sys.argv:
+        with contextlib.suppress(Exception):  # the first job meets the same error, and reports it
+            importlib.import_module("..training", __package__)
+    server.serve()
+    return 0

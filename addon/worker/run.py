@@ -1,0 +1,33 @@
+"""Doing one job, for the worker process and the command line alike."""
+
+import importlib
+import traceback
+
+from ..errors import InputError
+from ..jobs.events import Done, Failure
+from ..jobs.jobs import JOB_NAMES, Job
+from ..jobs.reporter import Reporter, Stopped
+
+
+def run(job: Job, reporter: Reporter) -> Done | Failure:
+    """Does the job, and returns the event that ends it."""
+    name = JOB_NAMES[type(job)]
+    try:
+        return Done(getattr(importlib.import_module(f".{name}", __package__), name)(job, reporter))
+    except Stopped:
+        return Done({"stopped": True})
+    except Exception as error:
+        return failure(error)
+
+
+def failure(error: Exception) -> Failure:
+    """What to tell the user. Only an error that is ours to fix leaves a traceback, on stderr."""
+    if isinstance(error, InputError):
+        return Failure(str(error), bad_input=True)
+    if isinstance(error, ModuleNotFoundError):
+        return Failure(
+            f"This Python lacks the package {error.name}. Install the runtime, or choose a Python that has it",
+            bad_input=False,
+        )
+    traceback.print_exception(error)
+    return Failure(f"{type(error).__name__}: {error}", bad_input=False)
