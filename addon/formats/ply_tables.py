@@ -1,0 +1,117 @@
+"""The PLY container: plyfile parses and writes the header, and NumPy moves the rows in bulk.
+
+plyfile's own reader allocates what a text header claims, and takes text and faces one value at a time.
+"""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError, PlyProperty
+
+from ..errors import InputError
+
+type Table = NDArray[np.void]
+
+LONGEST_HEADER = 1 << 18
+BLOCK_ROWS = 4096  # few enough to stay in the cache while their columns are shuffled
+
+
+@dataclass(frozen=True)
+class PlyFile:
+    tables: dict[str, Table]  # the elements before the first with lists; binary ones are mapped from the file
+    comments: list[str]
+    has_faces: bool
+
+    @property
+    def vertices(self) -> Table:
+        return self.tables["vertex"]
+
+    @property
+    def offset(self) -> NDArray[np.float64]:
+        """What the comment `offset X Y Z` says to add to positions."""
+        number = r"\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+        matches = (re.fullmatch("offset" + 3 * number, comment) for comment in self.comments)
+        return next((np.array(match.groups(), np.float64) for match in matches if match), np.zeros(3))
+
+
+def read_tables(path: Path) -> PlyFile:
+    try:
+        with path.open("rb") as stream:
+            header = _read_header(stream, path)
+            tables = {}
+            for element in header:
+                if any(isinstance(column, PlyListProperty) for column in element.properties):
+                    break
+                tables[element.name] = _read_rows(stream, header, element, path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
+    except (PlyParseError, ValueError) as error:
+        raise InputError(f"{path}: is a damaged PLY file: {str(error).partition(';')[0]}") from error
+    if "vertex" not in tables:
+        raise InputError(f"{path}: has no table of vertices, so it holds neither splats nor points")
+    comments = header.comments + [comment for element in header for comment in element.comments]
+    return PlyFile(tables, [comment.strip() for comment in comments], "face" in header and header["face"].count > 0)
+
+
+def _read_header(stream: BinaryIO, path: Path) -> Any:
+    start = stream.read(LONGEST_HEADER)
+    text = start.decode("ascii", "ignore")
+    if not re.match(r"\s*ply\s", text):
+        raise InputError(f"{path}: is not a PLY file" if start else f"{path}: is empty")
+    end = re.search(rb"(?m)^[ \t]*end_header[ \t]*(\r?\n|\Z)", start)
+    if not end:
+        raise InputError(f"{path}: is cut short or damaged: its header does not end")
+    stream.seek(end.end())
+    lines = start[: end.end()].decode("ascii", "ignore").splitlines()
+    return PlyData._parse_header(io.StringIO("".join(f"{line.strip()}\n" for line in lines if line.strip())))
+
+
+def _read_rows(stream: BinaryIO, header: Any, element: Any, path: Path) -> Table:
+    row, start = element.dtype(header.byte_order), stream.tell()
+    cut_short = InputError(f"{path}: is cut short: its header claims {element.count:,} rows of {element.name}")
+    shortest_row = 2 * len(element.properties) - 1 if header.text else row.itemsize
+    if not 0 <= element.count * shortest_row <= path.stat().st_size - start:
+        raise cut_short
+    if element.count == 0:
+        return np.empty(0, row)
+    if not header.text:
+        mapped = np.memmap(stream, row, "r", start, element.count)
+        stream.seek(start + mapped.nbytes)
+        return np.asarray(mapped)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # NumPy remarks on blank lines
+        rows: Table = np.loadtxt(stream, row, max_rows=element.count, ndmin=1)
+    if len(rows) < element.count:
+        raise cut_short
+    return rows
+
+
+def column_names(table: Table) -> tuple[str, ...]:
+    return table.dtype.names or ()
+
+
+def columns(table: Table, names: Sequence[str], dtype: type[np.floating[Any]] = np.float32) -> NDArray[Any]:
+    """Named columns as one (rows, names) array, which may be a read-only view."""
+    if len({table.dtype[name] for name in column_names(table)}) > 1:
+        return structured_to_unstructured(table[list(names)], dtype)
+    matrix = table[:, None].view(table.dtype[0])
+    places = [column_names(table).index(name) for name in names]
+    adjacent = places == list(range(places[0], places[0] + len(places)))
+    return (matrix[:, places[0] : places[-1] + 1] if adjacent else matrix[:, places]).astype(dtype, copy=False)
+
+
+def blocks(count: int) -> Iterator[slice]:
+    return (slice(start, min(start + BLOCK_ROWS, count)) for start in range(0, count, BLOCK_ROWS))
+
+
+def vertex_header(row: np.dtype[np.void], count: int, comments: Sequence[str] = ()) -> bytes:
+    """The header of a little-endian file that goes on with `count` such rows."""
+    element = PlyElement("vertex", [PlyProperty(name, row[name].str[1:]) for name in row.names or ()], count)
+    return f"{PlyData([element], byte_order='<', comments=list(comments)).header}\n".encode("ascii")
