@@ -92,3 +92,15 @@ class TrainSettings(Settings):
     checkpoint_seconds: int = Setting(
         120, "Checkpoint Interval", "Seconds of training between checkpoints", limits=(1, 86_400)
     ).as_field()
+
+
+@dataclass(frozen=True)
+class SceneCaptureSettings(Settings):
+    photos: int = Setting(100, "Photos", "How many cameras to put around the objects", limits=(4, 5000)).as_field()
+    size: int = Setting(800, "Photo Size", "Pixels along a side of each square photo", limits=(16, 8192)).as_field()
+    lowest_angle: float = Setting(
+        0.0, "Lowest Angle", "Degrees from the horizon to the lowest camera. -90 sees the underside", limits=(-90, 60)
+    ).as_field()
+    surroundings: bool = Setting(
+        False, "Surroundings", "Show the other objects and the world. Otherwise they only light the selected objects"
+    ).as_field()
