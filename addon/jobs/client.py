@@ -7,6 +7,7 @@ with Worker(runtime.find_python(), warm=True) as worker:
 """
 
 import contextlib
+import os
 import subprocess
 import tempfile
 import threading
@@ -37,7 +38,7 @@ class Worker(Task):
         command = python_command("addon.worker.entry", python) + ["--warm"] * warm
         try:
             log, self.log = _new_log()
-            with open(log, "wb") as stream:
+            with os.fdopen(log, "wb") as stream:
                 self._process = subprocess.Popen(
                     command,
                     stdin=subprocess.PIPE,

@@ -156,8 +156,8 @@ def remove() -> None:
 
 def _pinned(requirements: list[str]) -> list[str]:
     """The versions that this release was tested with. Not torch's, since each index has versions of its own."""
-    lines = (PACKAGE_FOLDER / "requirements.txt").read_text("utf-8").splitlines()
-    pins = dict(re.findall(r"^([\w.-]+)(==[\w.]+)", "\n".join(lines), re.MULTILINE))
+    lock = (PACKAGE_FOLDER / "requirements.txt").read_text("utf-8")
+    pins = dict(re.findall(r"^([\w.-]+)(==[\w.]+)", lock, re.MULTILINE))
     del pins["torch"]
     return [wanted + pins.get(wanted, "") for wanted in requirements]
 

@@ -29,10 +29,9 @@ def home() -> Path:
         return Path(chosen).absolute()
     if sys.platform == "win32":
         return Path(os.environ["LOCALAPPDATA"], "Splatsmith")
-    elif sys.platform == "darwin":
+    if sys.platform == "darwin":
         return Path.home() / "Library/Application Support/Splatsmith"
-    else:
-        return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "splatsmith")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "splatsmith")
 
 
 def folder() -> Path:
