@@ -1,0 +1,20 @@
+/* Lays a picture of blended sRGB values over a frame buffer in linear light. */
+
+vec3 linear_light(vec3 value)
+{
+  vec3 v = clamp(value, 0.0, 1.0);
+  return mix(v / 12.92, pow((v + 0.055) / 1.055, vec3(2.4)), step(0.04045, v));
+}
+
+void main()
+{
+  ivec2 texel = ivec2(uv * vec2(textureSize(colours, 0)));
+  vec4 blended = texelFetch(colours, texel, 0);
+  if (blended.a == 0.0) {
+    discard;
+  }
+  /* Training would blend the background in sRGB too. This alpha gives the same over black and over white. */
+  vec3 on_black = linear_light(blended.rgb), on_white = linear_light(blended.rgb + 1.0 - blended.a);
+  colour = vec4(on_black, 1.0 - dot(on_white - on_black, vec3(1.0 / 3.0)));
+  gl_FragDepth = 0.5 + 0.5 * device_depth(texelFetch(weighted_depths, texel, 0).x / blended.a);
+}

@@ -1,0 +1,57 @@
+"""Shaders from the files in glsl/, and the geometry that they draw."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import gpu
+import numpy as np
+
+from ...splats import Floats
+
+FOLDER = Path(__file__).with_name("glsl")
+
+
+def source(*names: str) -> str:
+    return "\n".join((FOLDER / f"{name}.glsl").read_text("utf-8") for name in names)
+
+
+def describe(defines: Mapping[str, int] | None = None, **uniforms: str) -> gpu.types.GPUShaderCreateInfo:
+    """The start of a shader, with uniforms given as name=type."""
+    info = gpu.types.GPUShaderCreateInfo()
+    for name, value in (defines or {}).items():
+        info.define(name, str(value))
+    for name, kind in uniforms.items():
+        info.push_constant(kind, name)
+    return info
+
+
+def screen_shader(info: gpu.types.GPUShaderCreateInfo, *fragment: str) -> gpu.types.GPUShader:
+    """A shader for `screen_triangle`, whose fragments write depth."""
+    varyings = gpu.types.GPUStageInterfaceInfo("screen")
+    varyings.smooth("VEC2", "uv")
+    info.vertex_in(0, "VEC2", "position")
+    info.vertex_out(varyings)
+    info.depth_write("ANY")
+    info.vertex_source(source("screen.vert"))
+    info.fragment_source(source(*fragment))
+    return gpu.shader.create_from_info(info)
+
+
+def screen_triangle() -> gpu.types.GPUBatch:
+    return gpu.types.GPUBatch(type="TRIS", buf=vertices("position", np.array([[0, 0], [2, 0], [0, 2]], np.float32)))
+
+
+def vertices(name: str, values: np.ndarray) -> gpu.types.GPUVertBuf:
+    """A buffer of one attribute, from float32 or int32 values (n, components)."""
+    kind, fetch = ("F32", "FLOAT") if values.dtype == np.float32 else ("I32", "INT")
+    layout = gpu.types.GPUVertFormat()
+    layout.attr_add(id=name, comp_type=kind, len=values.shape[1], fetch_mode=fetch)
+    buffer = gpu.types.GPUVertBuf(layout, len(values))
+    buffer.attr_fill(name, values)
+    return buffer
+
+
+def texture_of(values: Floats, format: str) -> gpu.types.GPUTexture:
+    """A texture of contiguous values (height, width, channels)."""
+    data = gpu.types.Buffer("FLOAT", values.size, values.reshape(-1))
+    return gpu.types.GPUTexture((values.shape[1], values.shape[0]), format=format, data=data)
