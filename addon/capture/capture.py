@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ..splats import Bytes, Camera, Doubles
+from .upright import estimate_up
+from .warps import Warp
 
 HOLDOUT_STRIDE = 8
 
@@ -15,9 +17,13 @@ HOLDOUT_STRIDE = 8
 class View:
     """A photo and the pinhole camera that sees it once its lens distortion is removed."""
 
-    name: str  # the photo's relative path, with forward slashes: its identity
+    name: str  # the photo's relative path, with forward slashes: its identity. Parts of a 360° photo add "#front" and so on
     photo: Path
     camera: Camera
+    mask: Path | None = None  # black where the photo is to be ignored
+    warp: Warp | None = None  # None where the photo is already that camera's picture
+    orientation: int = 1  # the photo's EXIF orientation
+    solved_upright: bool = False  # the camera sees the photo with that orientation applied, not as it is stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,7 @@ class Capture:
     seed_positions: Doubles  # (n, 3); n may be 0
     seed_colours: Bytes  # (n, 3)
     notes: tuple[str, ...] = ()  # what the user should know, such as photos that are missing
+    test_views: tuple[View, ...] = ()  # the set's own views for scoring; not among `views`
 
     @cached_property
     def camera_positions(self) -> Doubles:
@@ -43,8 +50,19 @@ class Capture:
         centre: Doubles = self.camera_positions.mean(0)
         return centre if np.abs(centre).max() > 100 * self.extent else np.zeros(3)
 
+    @cached_property
+    def up(self) -> Doubles:
+        """The world's up direction, as a unit vector."""
+        rotations = np.array([view.camera.camera_from_world[:3, :3] for view in self.views])
+        orientations = [1 if view.solved_upright else view.orientation for view in self.views]
+        return estimate_up(rotations, orientations, z_up_by_custom=self.source.suffix.lower() == ".json")
+
     def split(self, holdout: bool) -> tuple[list[View], list[View]]:
         """The views to train on and the views to score on."""
-        held_out = list(self.views[::HOLDOUT_STRIDE]) if holdout else []
-        names = {view.name for view in held_out}
-        return [view for view in self.views if view.name not in names], held_out
+        if not holdout or self.test_views:
+            return list(self.views), list(self.test_views) if holdout else []
+        held_out = set(list(dict.fromkeys(view.photo for view in self.views))[::HOLDOUT_STRIDE])
+        return (
+            [view for view in self.views if view.photo not in held_out],
+            [view for view in self.views if view.photo in held_out],
+        )

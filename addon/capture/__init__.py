@@ -1,0 +1,7 @@
+"""Finding and reading captures: photos, their cameras and seed points. NumPy and Pillow only."""
+
+from .capture import Capture, View
+from .photos import Photo, load_photo, photo_camera
+from .reading import read_capture
+
+__all__ = ["Capture", "Photo", "View", "load_photo", "photo_camera", "read_capture"]

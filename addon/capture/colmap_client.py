@@ -1,0 +1,80 @@
+"""Asking pycolmap, which clashes with both Blender and torch, in a short-lived process."""
+
+import importlib.util
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..formats.colmap import copy_poses
+from ..formats.lens import Lens
+from ..launch import python_command
+from ..splats import Camera, Doubles
+from .warps import LensWarp
+
+MOST_SECONDS = 120
+
+
+def read_poses(images: Path) -> list[tuple[str, Lens, Doubles]]:
+    """Each placed photo's name, lens and camera_from_world, for a model's images.bin or images.txt."""
+    with TemporaryDirectory() as folder:
+        names = copy_poses(images, Path(folder))
+        if not names:
+            raise InputError(
+                f"{images}: no photo was placed. Take more photos, in small steps, each overlapping the last by "
+                "two thirds or more"
+            )
+        answer = _ask("poses", images.suffix, Path(folder), images.parent)
+    if "fault" in answer:
+        raise InputError(f"{images.with_stem(answer['fault'])}: is cut short or damaged ({answer['cause']})")
+    placed = []
+    for index, (model, width, height, parameters), pose in answer["placed"]:
+        if not np.isfinite(pose).all():
+            raise InputError(f"{images}: the pose of {names[index]} is not finite")
+        if not (np.isfinite(parameters).all() and min(width, height, parameters[0]) > 0):
+            raise InputError(f"{images.with_stem('cameras')}: the lens of {names[index]} has impossible values")
+        placed.append((names[index], Lens(model, width, height, tuple(parameters)), np.array([*pose, [0, 0, 0, 1]])))
+    return placed
+
+
+def undistort(lenses: Sequence[tuple[Lens, tuple[int, int]]], source: Path) -> list[tuple[Camera, LensWarp]]:
+    """For each lens and photo size, the largest pinhole camera that sees nothing but photo, and its warp."""
+    if not lenses:
+        return []
+    with TemporaryDirectory() as folder:
+        answers = _ask("undistort", [(astuple(lens), size) for lens, size in lenses], Path(folder), source)
+    if None in answers:
+        lens, _ = lenses[answers.index(None)]
+        raise InputError(f"{source}: the {lens.model} lens {lens.parameters} cannot be undistorted; solve it again")
+    return [
+        (Lens("PINHOLE", width, height, tuple(parameters)).pinhole(), LensWarp(np.array(coefficients)))
+        for width, height, parameters, coefficients in answers
+    ]
+
+
+def _ask(task: str, argument: object, folder: Path, source: Path) -> Any:
+    if importlib.util.find_spec("pycolmap") is None:
+        raise InputError(f"{source}: reading it needs the pycolmap package, which is not installed")
+    try:
+        process = subprocess.run(
+            python_command("addon.capture.colmap_process"),
+            input=json.dumps([task, argument]).encode(),
+            capture_output=True,
+            cwd=folder,
+            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},  # each thread reserves memory
+            timeout=MOST_SECONDS,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except subprocess.TimeoutExpired as error:
+        raise InputError(f"{source}: COLMAP did not finish reading it in {MOST_SECONDS} seconds") from error
+    if process.returncode:
+        last_words = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(f"{source}: COLMAP could not read it: {last_words or f'exit status {process.returncode}'}")
+    return json.loads((folder / "answer.json").read_bytes())

@@ -1,0 +1,142 @@
+"""From whatever the user picked to a model's file, and from the names in it to photos and masks."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import InputError
+from ..formats.colmap import count_poses
+
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".exr"}
+# Where programs put models, relative to the folder picked. The first pattern that matches wins.
+MODEL_FOLDERS = (".", "[0-9]*", "sparse", "sparse/*", "colmap/sparse", "colmap/sparse/*")
+WORKSPACE_FOLDERS = ("dense/sparse", "dense/*/sparse", "[0-9]*/sparse", "distorted/sparse/*")
+TRANSFORMS_FILES = ("transforms.json", "transforms_train.json")
+
+
+def find_model(picked: Path) -> Path:
+    """A transforms file, or the images.bin or images.txt of the COLMAP model that places the most photos."""
+    if not picked.exists():
+        raise InputError(f"{picked}: does not exist")
+    if picked.is_file() and picked.suffix.lower() == ".json":
+        return picked
+    folder = picked if picked.is_dir() else picked.parent
+    suffixes = (".txt", ".bin") if picked.suffix == ".txt" else (".bin", ".txt")
+    for root in (folder, folder.parent) if re.fullmatch(r"images(_\d+)?", folder.name) else (folder,):
+        for pattern in MODEL_FOLDERS + WORKSPACE_FOLDERS:
+            folders = [root] if pattern == "." else sorted(root.glob(pattern))
+            if models := [model for candidate in folders if (model := _model_in(candidate, suffixes))]:
+                return max(models, key=count_poses) if len(models) > 1 else models[0]
+        for name in TRANSFORMS_FILES:
+            if (root / name).is_file():
+                return root / name
+    raise InputError(
+        f"{picked}: holds no camera poses. Expected a COLMAP model (cameras and images as .bin or .txt, usually in "
+        "sparse/0) or a transforms.json"
+    )
+
+
+def _model_in(folder: Path, suffixes: Sequence[str]) -> Path | None:
+    for suffix in suffixes:
+        if (folder / f"images{suffix}").is_file() and (folder / f"cameras{suffix}").is_file():
+            return folder / f"images{suffix}"
+    return None
+
+
+def larger_model(images: Path) -> Path | None:
+    """A model numbered like this one that places more photos."""
+    if images.parent.name.isdigit():
+        with suppress(InputError):  # the model that was picked does not depend on its neighbours
+            largest = find_model(images.parent.parent)
+            if largest.parent != images.parent and count_poses(largest) > count_poses(images):
+                return largest.parent
+    return None
+
+
+def clean_name(name: str) -> str:
+    """A path from a model, with forward slashes and without Blender's leading `//`."""
+    return posixpath.normpath(name.strip().removeprefix("//").replace("\\", "/"))
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _without_suffix(name: str) -> str:
+    stem, suffix = posixpath.splitext(name)
+    return stem if suffix in PHOTO_SUFFIXES else name
+
+
+class PhotoFolder:
+    """Finds pictures by name, after another system changed case or accents, or a converter changed the suffix."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._listings: dict[Path, dict[str, str]] = {}
+
+    def find(self, name: str) -> Path | None:
+        if os.path.isfile(self.path / name):  # noqa: PTH113 (Path.is_file raises on names that a system cannot hold)
+            return self.path / name
+        found = self.path
+        for part in name.split("/"):
+            listing = self._listing(found)
+            entry = listing.get(_key(part)) or listing.get(_without_suffix(_key(part)))
+            if not entry:
+                return None
+            found /= entry
+        return found if found.is_file() else None
+
+    def _listing(self, folder: Path) -> dict[str, str]:
+        if folder not in self._listings:
+            # In reverse, so that of pictures which share a stem the first by name wins.
+            names = sorted((entry.name for entry in folder.iterdir()), reverse=True) if folder.is_dir() else []
+            by_stem = {_without_suffix(_key(name)): name for name in names}
+            self._listings[folder] = by_stem | {_key(name): name for name in names}
+        return self._listings[folder]
+
+    @cached_property
+    def photo_count(self) -> int:
+        files = (file for file in self.path.rglob("*") if file.suffix.lower() in PHOTO_SUFFIXES)
+        return sum(not any(part.startswith(".") for part in file.relative_to(self.path).parts) for file in files)
+
+
+def reduced_copies(folder: Path) -> list[Path]:
+    """images_2, images_4 and so on for images, the largest photos first."""
+    copies = [
+        path for path in folder.parent.glob("*_[0-9]*") if re.fullmatch(re.escape(folder.name) + r"_\d+", path.name)
+    ]
+    return sorted(copies, key=lambda path: int(path.name.rpartition("_")[2]))
+
+
+def find_photo_folder(model: Path, names: Sequence[str]) -> PhotoFolder:
+    """The folder with the photos that a COLMAP model was solved on."""
+    for project in _projects(model):
+        # The 3DGS scripts keep the originals in input, and undistorted copies, with a model of their own, in images.
+        usual = ("input",) if "distorted" in model.relative_to(project).parts else ("images", "input", "photos")
+        paths = [path for name in usual for path in (project / name, *reduced_copies(project / name))]
+        folders = [PhotoFolder(path) for path in (*paths, project) if path.is_dir()]
+        counts = [sum(folder.find(name) is not None for name in names) for folder in folders]
+        if any(counts):
+            return next(folder for folder, count in zip(folders, counts, strict=True) if 2 * count > max(counts))
+    raise InputError(
+        f"{model}: none of its {len(names):,} photos, such as {names[0]}, was found. "
+        "Put them in a folder called images, beside sparse"
+    )
+
+
+def _projects(model: Path) -> Iterator[Path]:
+    for folder in (model, *model.parents[:3]):
+        yield folder
+        # A dense workspace's model fits its own, undistorted photos only.
+        if folder.name == "dense":
+            return
+
+
+def find_mask(masks: PhotoFolder, name: str) -> Path | None:
+    """COLMAP adds .png to a photo's name; other programs keep the name or replace the suffix."""
+    return masks.find(f"{name}.png") or masks.find(name)
