@@ -3,7 +3,18 @@
 from importlib import import_module
 
 # Each has `register` and `unregister`. They are registered in this order.
-FEATURES: list[str] = []
+FEATURES = [
+    "background",
+    "preferences",
+    "command_line",
+    "captures",
+    "capture_scene",
+    "train",
+    "splat_files",
+    "panels",
+    "drawing",
+    "viewport",
+]
 
 
 def register() -> None:

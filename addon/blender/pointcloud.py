@@ -1,12 +1,13 @@
 """Splats as point clouds, in the attributes that Blender 5.3 uses for its own."""
 
 import math
+from typing import Any
 
 import bpy
 import numpy as np
 
 from ..errors import InputError
-from ..splats import Floats, Splats
+from ..splats import Doubles, Floats, Splats
 
 FORMAT_VERSION = 1
 
@@ -35,13 +36,15 @@ def is_splat(object: bpy.types.Object | None) -> bool:
 def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
     cloud = bpy.data.pointclouds.new(name)
     cloud.resize(len(splats))
-    _write(cloud, "position", "FLOAT_VECTOR", splats.positions)
-    _write(cloud, "radius", "FLOAT", np.zeros(len(splats), np.float32))  # or Blender draws spheres over our splats
-    _write(cloud, "scale", "FLOAT_VECTOR", splats.scales)
-    _write(cloud, "rotation", "QUATERNION", splats.rotations)
-    _write(cloud, BASE, "FLOAT4", np.column_stack([splats.harmonics[:, 0], splats.opacities]))
+    write_attribute(cloud, "position", "FLOAT_VECTOR", splats.positions)
+    write_attribute(
+        cloud, "radius", "FLOAT", np.zeros(len(splats), np.float32)
+    )  # or Blender draws spheres over our splats
+    write_attribute(cloud, "scale", "FLOAT_VECTOR", splats.scales)
+    write_attribute(cloud, "rotation", "QUATERNION", splats.rotations)
+    write_attribute(cloud, BASE, "FLOAT4", np.column_stack([splats.harmonics[:, 0], splats.opacities]))
     for term in range(1, splats.harmonics.shape[1]):
-        _write(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", splats.harmonics[:, term])
+        write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", splats.harmonics[:, term])
     cloud[VERSION] = FORMAT_VERSION
     cloud[ORIGIN] = splats.origin.tolist()
     cloud[ANTIALIASED] = splats.antialiased
@@ -65,9 +68,16 @@ def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
         rotations=_read(cloud, "rotation"),
         opacities=base[:, 3].copy(),
         harmonics=harmonics,
-        origin=np.array(cloud.get(ORIGIN, (0, 0, 0)), np.float64),
-        antialiased=bool(cloud.get(ANTIALIASED, False)),
+        **stored_fields(cloud),
     )
+
+
+def stored_fields(cloud: bpy.types.PointCloud) -> dict[str, Any]:
+    """The fields of Splats that are custom properties. A cloud that Geometry Nodes made may have lost them."""
+    return {
+        "origin": np.array(cloud.get(ORIGIN, (0, 0, 0)), np.float64),
+        "antialiased": bool(cloud.get(ANTIALIASED, False)),
+    }
 
 
 def _harmonic_terms(cloud: bpy.types.PointCloud) -> int:
@@ -83,7 +93,7 @@ def _has(cloud: bpy.types.PointCloud, name: str, kind: str) -> bool:
     return attribute is not None and attribute.data_type == kind
 
 
-def _write(cloud: bpy.types.PointCloud, name: str, kind: str, values: Floats) -> None:
+def write_attribute(cloud: bpy.types.PointCloud, name: str, kind: str, values: Floats | Doubles) -> None:
     attribute = cloud.attributes.get(name) or cloud.attributes.new(name, kind, "POINT")
     attribute.data.foreach_set(LAYOUTS[kind][0], np.ascontiguousarray(values, np.float32).ravel())
 

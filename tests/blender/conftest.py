@@ -1,6 +1,5 @@
 import bpy
 import pytest
-
 import splatsmith
 
 

@@ -1,0 +1,77 @@
+"""Operators that start a job, and those that steer it."""
+
+from typing import ClassVar
+
+import bpy
+
+from ...errors import InputError
+from ...jobs.client import Worker
+from . import runner, state
+
+
+class JobOperator(bpy.types.Operator):
+    """Returns at once when clicked. Called from a script it blocks, and raises if the job fails."""
+
+    kind: ClassVar[state.Kind]
+
+    def start(self, context: bpy.types.Context) -> state.Activity:
+        raise NotImplementedError
+
+    @property
+    def clicked(self) -> bool:
+        return bool(self.options.is_invoke)
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Another Splatsmith job is running")
+        return state.running is None
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            runner.begin(self.start(context))
+        except InputError as error:
+            state.messages[:] = [state.Message(self.kind, str(error), is_error=True)]
+            runner.redraw()
+        else:
+            if not self.clicked:
+                runner.wait()
+        if not self.clicked:
+            for message in state.messages:
+                self.report({"ERROR" if message.is_error else "INFO"}, message.text)
+        return {"CANCELLED" if any(message.is_error for message in state.messages) else "FINISHED"}
+
+
+class SPLATSMITH_OT_pause(bpy.types.Operator):
+    """Pause training, or carry on"""
+
+    bl_idname = "splatsmith.pause"
+    bl_label = "Pause"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return state.running is not None and state.running.kind == "train" and not state.running.stopping
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        activity = state.running
+        assert activity
+        assert isinstance(activity.task, Worker)
+        if activity.paused:
+            activity.task.resume()
+        else:
+            activity.task.pause()
+        return {"FINISHED"}
+
+
+class SPLATSMITH_OT_stop(bpy.types.Operator):
+    """End the job. Training keeps its result so far, and can be resumed"""
+
+    bl_idname = "splatsmith.stop"
+    bl_label = "Stop"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return state.running is not None and not state.running.stopping
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        runner.stop()
+        return {"FINISHED"}

@@ -1,0 +1,122 @@
+"""Follows the running job: from a timer when it was clicked, or by waiting when a script started it.
+
+A timer, not a modal operator, since Blender does not autosave while one of those runs.
+"""
+
+import time
+from datetime import timedelta
+
+import bpy
+
+from ...errors import InputError
+from ...jobs.events import Done, Event, Failure, Figures, Note, Paused, Progress, Snapshot, Stage
+from . import state
+
+POLL_SECONDS = 0.2
+PRINT_SECONDS = 10.0
+
+
+def begin(activity: state.Activity) -> None:
+    state.running = activity
+    state.messages.clear()
+    if not bpy.app.timers.is_registered(tick):
+        bpy.app.timers.register(tick, first_interval=POLL_SECONDS, persistent=True)
+    redraw()
+
+
+def wait() -> None:
+    """Blocks until the job has ended, with its progress on stdout."""
+    activity, printed_at = state.running, time.monotonic()
+    assert activity
+    try:
+        for event in activity.task.events():
+            _follow(activity, event)
+            if isinstance(event, Stage) or time.monotonic() - printed_at > PRINT_SECONDS:
+                print(f"Splatsmith: {describe(activity)}", flush=True)
+                printed_at = time.monotonic()
+    except KeyboardInterrupt:
+        stop()
+        wait()
+        raise
+
+
+def stop() -> None:
+    if activity := state.running:
+        activity.stopping = True
+        activity.task.stop()
+
+
+def forget() -> None:
+    """Stops following the job, whose task has been told to end."""
+    activity, state.running = state.running, None
+    if activity:
+        activity.cleanup.close()
+    redraw()
+
+
+def tick() -> float | None:
+    activity = state.running
+    if activity is None:
+        return None
+    if not bpy.app.is_job_running("RENDER"):  # the scene must not change under a render; the events can wait
+        for event in activity.task.poll():
+            _follow(activity, event)
+            redraw()
+            if isinstance(event, Done) and activity.deliver:
+                bpy.ops.ed.undo_push(message={"import": "Import Capture", "train": "Train Splat"}[activity.kind])
+    return POLL_SECONDS
+
+
+def describe(activity: state.Activity) -> str:
+    """Such as "Training 40%, 03:05 left"."""
+    if activity.stopping:
+        return "Stopping"
+    text, progress = "Paused" if activity.paused else activity.stage, activity.progress
+    if progress and progress.total:
+        text += f" {100 * progress.done // progress.total}%"
+        if progress.seconds_left is not None and not activity.paused:
+            text += f", {clock(progress.seconds_left)} left"
+    return text
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:")
+
+
+def redraw() -> None:
+    """Sidebars and preferences only: drawing the scene again would take time from training."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if (area.type, region.type) in {("VIEW_3D", "UI"), ("PREFERENCES", "WINDOW")}:
+                    region.tag_redraw()
+
+
+def _follow(activity: state.Activity, event: Event) -> None:
+    match event:
+        case Stage(name):
+            activity.stage, activity.progress = name, None
+        case Progress():
+            activity.progress = event
+        case Figures():
+            activity.figures.append(event)
+        case Snapshot():
+            activity.snapshot = event
+        case Paused(paused):
+            activity.paused = paused
+        case Note(text):
+            state.messages.append(state.Message(activity.kind, text))
+        case Done() | Failure():
+            _end(activity, event)
+
+
+def _end(activity: state.Activity, event: Done | Failure) -> None:
+    try:
+        if isinstance(event, Failure):
+            state.messages.append(state.Message(activity.kind, event.message, is_error=True))
+        elif activity.deliver:
+            activity.deliver(event.result)
+    except InputError as error:
+        state.messages.append(state.Message(activity.kind, str(error), is_error=True))
+    finally:
+        forget()

@@ -1,0 +1,54 @@
+"""The job that is running and what came of the last one. None of it is in the .blend, so undo leaves it alone."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import bpy
+
+from ...jobs.client import Worker
+from ...jobs.events import Figures, Progress, Snapshot
+from ...jobs.installer import Installation
+
+type Kind = Literal["import", "train", "install"]
+
+
+@dataclass
+class Activity:
+    kind: Kind
+    task: Worker | Installation
+    deliver: Callable[[dict[str, Any]], None] | None = None  # takes the result into the scene; None once it is unwanted
+    cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the job ends
+    capture_uid: int = 0  # unlike a name or a reference, a session_uid outlives renaming and undo
+    stage: str = "Starting"
+    progress: Progress | None = None
+    figures: list[Figures] = field(default_factory=list)
+    snapshot: Snapshot | None = None
+    paused: bool = False
+    stopping: bool = False
+
+    def scratch(self) -> Path:
+        """A new folder that lasts as long as the job."""
+        folder = tempfile.mkdtemp(dir=bpy.app.tempdir)
+        self.cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    @property
+    def capture(self) -> bpy.types.Object | None:
+        """The parent of the capture being trained, if it still exists. Look it up anew each time."""
+        return next((object for object in bpy.data.objects if object.session_uid == self.capture_uid), None)
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Kind
+    text: str
+    is_error: bool = False
+
+
+running: Activity | None = None
+messages: list[Message] = []  # from the running job, or the last one

@@ -1,0 +1,100 @@
+"""Import Capture, and stepping through a capture's photos."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from mathutils import Matrix
+
+from ...errors import InputError
+from ...formats.survey import read_survey
+from ...jobs.client import Worker
+from ...jobs.jobs import SurveyJob
+from .. import objects
+from ..background import state
+from ..background.operators import JobOperator
+from . import framing, placement, tree
+
+
+class SPLATSMITH_OT_import_capture(JobOperator):
+    """Add the cameras and points of a COLMAP model or a transforms.json. Choose its folder, or any file of it"""
+
+    bl_idname = "splatsmith.import_capture"
+    bl_label = "Import Capture"
+    kind = "import"
+
+    filepath: bpy.props.StringProperty(subtype="FILE_PATH", options={"PATH_SUPPORTS_BLEND_RELATIVE"})
+    upright: bpy.props.BoolProperty(
+        name="Stand Upright",
+        description="Stand the capture on the floor at a handy size. Otherwise keep its coordinates",
+        default=True,
+    )
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def start(self, context: bpy.types.Context) -> state.Activity:
+        if not self.filepath:
+            raise InputError("Choose a capture's folder, or any file of its model")
+        return start_import(objects.absolute(self.filepath), upright=self.upright, take_camera=True)
+
+
+class SPLATSMITH_OT_look_through(bpy.types.Operator):
+    """Look through the capture's cameras, with their photos behind"""
+
+    bl_idname = "splatsmith.look_through"
+    bl_label = "View Photo"
+
+    step: bpy.props.IntProperty(name="Step", description="How many photos to move on by", options={"SKIP_SAVE"})
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        parent = tree.current(context)
+        return parent is not None and any(tree.PHOTO in child for child in parent.children)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        scene, cameras = context.scene, tree.cameras_of(tree.current(context))
+        index = 0
+        if scene.camera in cameras:
+            index = (cameras.index(scene.camera) + self.step) % len(cameras)
+            for background in scene.camera.data.background_images:
+                if background.image and not background.image.is_dirty:
+                    background.image.buffers_free()  # or leafing through the photos fills the memory
+        scene.camera = cameras[index]
+        framing.follow_camera(scene)
+        if context.area and context.area.type == "VIEW_3D":
+            context.space_data.camera = scene.camera
+            context.space_data.region_3d.view_perspective = "CAMERA"
+        return {"FINISHED"}
+
+
+def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activity:
+    """Reads the capture in a worker under Blender's own Python, so it needs no training runtime."""
+
+    def deliver(result: dict[str, Any]) -> None:
+        if result["stopped"]:
+            return
+        survey, scene = read_survey(output), bpy.context.scene
+        parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix())
+        if take_camera:
+            scene.camera = tree.cameras_of(parent)[0]
+            framing.follow_camera(scene)
+        objects.select_only(bpy.context, parent)
+        _hide_relationship_lines()
+        state.messages += [state.Message("import", note) for note in survey.notes]
+
+    worker = Worker()
+    activity = state.Activity("import", worker, deliver)
+    activity.cleanup.callback(worker.close)
+    output = activity.scratch() / "survey.npz"
+    worker.submit(SurveyJob(str(capture), str(output)))
+    return activity
+
+
+def _hide_relationship_lines() -> None:
+    """A dashed line from every camera to the parent would bury the scene."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.spaces.active.overlay.show_relationship_lines = False

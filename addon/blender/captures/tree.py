@@ -1,0 +1,139 @@
+"""A capture in the scene: one parent, whose children are the cameras, the seed points and the trained splats.
+
+The children are in the capture's own coordinates, less the parent's ORIGIN.
+"""
+
+import math
+from pathlib import Path
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...errors import InputError
+from ...formats.survey import Shot, Survey
+from .. import cameras, objects, pointcloud
+
+FORMAT_VERSION = 1
+
+# Custom properties of the parent, beside pointcloud.VERSION and pointcloud.ORIGIN.
+SOURCE = "splatsmith_capture"
+# Of a camera: its photo's relative path, and the arguments of cameras.set_frame.
+PHOTO = "splatsmith_photo"
+FRAME = "splatsmith_frame"
+# Of the seed points.
+SEEDS = "splatsmith_seeds"
+
+MODEL_FOLDERS = {"colmap", "dense", "sparse"}
+CAMERA_SIZE, POINT_SIZE = 0.04, 0.002  # in extents of the capture
+# For each EXIF orientation: whether to mirror the photo, and then how many quarter turns to give it, clockwise.
+EXIF_TURNS = {
+    1: (False, 0),
+    2: (True, 0),
+    3: (False, 2),
+    4: (True, 2),
+    5: (True, 3),
+    6: (False, 1),
+    7: (True, 1),
+    8: (False, 3),
+}
+
+
+def current(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The parent of the capture that the active object belongs to, or else of the scene's last one."""
+    object = context.view_layer.objects.active
+    while object and SOURCE not in object:
+        object = object.parent
+    return object or next((object for object in reversed(context.scene.objects[:]) if SOURCE in object), None)
+
+
+def source(parent: bpy.types.Object) -> Path:
+    if parent.get(pointcloud.VERSION, FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError(f"{parent.name}: was saved by a newer Splatsmith")
+    return objects.absolute(parent[SOURCE])
+
+
+def cameras_of(parent: bpy.types.Object) -> list[bpy.types.Object]:
+    return sorted((child for child in parent.children if PHOTO in child), key=lambda camera: camera[PHOTO])
+
+
+def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix) -> bpy.types.Object:
+    name = _name(Path(survey.source))
+    parent = bpy.data.objects.new(name, None)
+    parent.matrix_basis = world_from_capture
+    parent.empty_display_size = 0.2 * survey.extent
+    parent[SOURCE] = survey.source
+    parent[pointcloud.VERSION] = FORMAT_VERSION
+    parent[pointcloud.ORIGIN] = survey.origin.tolist()
+
+    collection, rig = bpy.data.collections.new(name), bpy.data.collections.new(f"{name} Cameras")
+    collection.children.link(rig)
+    collection.objects.link(parent)
+    for shot in survey.shots:
+        _adopt(parent, rig, _camera(shot, survey.extent))
+    if len(survey.seed_positions):
+        _adopt(parent, collection, _seed_points(survey, f"{name} Points"))
+    scene.collection.children.link(collection)  # last, or each camera would make the view layers rebuild
+    return parent
+
+
+def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
+    """Adds a trained splat, and puts away the seed points and earlier splats, which fill the same space."""
+    for child in parent.children:
+        if SEEDS in child or pointcloud.is_splat(child):
+            objects.put_away(child)
+    object.location = np.subtract(object.data[pointcloud.ORIGIN], parent[pointcloud.ORIGIN])
+    _adopt(parent, parent.users_collection[0], object)
+
+
+def _adopt(parent: bpy.types.Object, collection: bpy.types.Collection, object: bpy.types.Object) -> None:
+    object.parent = parent
+    collection.objects.link(object)
+
+
+def _name(source: Path) -> str:
+    """The project folder's name."""
+    folders = [folder.name for folder in (source, *source.parents) if folder.is_dir()]
+    return next((name for name in folders if name and not name.isdigit() and name not in MODEL_FOLDERS), "Capture")
+
+
+def _camera(shot: Shot, extent: float) -> bpy.types.Object:
+    camera = shot.camera
+    object = cameras.to_blender(camera, Path(shot.name).stem)
+    object[PHOTO] = shot.name
+    object[FRAME] = [float(camera.width), float(camera.height), camera.focal[0] / camera.focal[1]]
+    data = object.data
+    data.display_size, data.clip_start = CAMERA_SIZE * extent, 0.01
+    if shot.photo:
+        data.show_background_images = True
+        background = data.background_images.new()
+        background.image = bpy.data.images.load(shot.photo)  # Blender reads the pixels only when it draws them
+        background.alpha = 1
+        background.use_flip_x, turns = EXIF_TURNS[shot.orientation]
+        background.rotation = turns * math.pi / 2
+        if turns % 2:  # Blender fits the photo into the frame before it turns it
+            background.frame_method = "FIT"
+            background.scale = max(camera.width / camera.height, camera.height / camera.width)
+    return object
+
+
+def _seed_points(survey: Survey, name: str) -> bpy.types.Object:
+    count = len(survey.seed_positions)
+    cloud = bpy.data.pointclouds.new(name)
+    cloud.resize(count)
+    pointcloud.write_attribute(cloud, "position", "FLOAT_VECTOR", survey.seed_positions)
+    pointcloud.write_attribute(cloud, "radius", "FLOAT", np.full(count, POINT_SIZE * survey.extent))
+    colours = np.column_stack([survey.seed_colours / 255, np.ones(count)]).astype(np.float32)
+    cloud.attributes.new("Color", "FLOAT_COLOR", "POINT").data.foreach_set("color_srgb", colours.ravel())
+
+    material = bpy.data.materials.new(name)
+    tree = material.node_tree
+    colour = tree.nodes.new("ShaderNodeAttribute")
+    colour.attribute_name = "Color"
+    tree.links.new(colour.outputs["Color"], tree.get_output_node("ALL").inputs["Surface"])
+    cloud.materials.append(material)
+
+    object = bpy.data.objects.new(name, cloud)
+    object[SEEDS] = True
+    object.hide_render = True
+    return object

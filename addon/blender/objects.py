@@ -1,0 +1,30 @@
+"""Small things done to objects by several features."""
+
+from pathlib import Path
+
+import bpy
+
+
+def select_only(context: bpy.types.Context, object: bpy.types.Object) -> None:
+    """Does nothing outside Object Mode, where it would interrupt an edit."""
+    layer = context.view_layer
+    layer.update()
+    if context.mode == "OBJECT" and layer.objects.get(object.name) == object:
+        for selected in list(layer.objects.selected):
+            selected.select_set(False)
+        object.select_set(True)
+        layer.objects.active = object
+
+
+def put_away(object: bpy.types.Object) -> None:
+    """Closes its eye in the Outliner, and takes it out of renders."""
+    object.hide_render = True
+    for scene in object.users_scene:
+        for layer in scene.view_layers:
+            if layer.objects.get(object.name) == object:
+                object.hide_set(True, view_layer=layer)
+
+
+def absolute(path: str) -> Path:
+    """A path from a property, which may start with // or ~."""
+    return Path(bpy.path.abspath(path)).expanduser().absolute()

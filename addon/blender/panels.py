@@ -1,0 +1,127 @@
+"""The Splats tab, which reads top to bottom as the job does: capture, train, result."""
+
+import contextlib
+from pathlib import Path
+from typing import ClassVar
+
+import bpy
+
+from ..errors import InputError
+from ..settings import TrainSettings
+from . import preferences, widgets
+from .background import runner, state, trainer
+from .captures import tree
+from .splat_files import current_splat
+from .train import runs
+from .train.operator import RESULT
+
+
+class Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Splats"
+
+
+class SPLATSMITH_PT_capture(Sidebar):
+    bl_label = "Capture"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, parent = self.layout, tree.current(context)
+        if state.running and state.running.kind == "import":
+            widgets.progress(layout, state.running)
+        else:
+            column = layout.column(align=True)
+            column.scale_y = 1 if parent else 1.5
+            column.operator("splatsmith.import_capture", icon="FILE_FOLDER")
+            column.operator("splatsmith.capture_scene", icon="SCENE")
+        widgets.messages(context, layout, "import")
+        if parent:
+            self._draw_capture(context, parent)
+
+    def _draw_capture(self, context: bpy.types.Context, parent: bpy.types.Object) -> None:
+        column, camera = self.layout.column(align=True), context.scene.camera
+        widgets.fact(column, "Name", parent.name)
+        widgets.fact(column, "Photos", f"{sum(tree.PHOTO in child for child in parent.children):,}")
+        shown = camera.get(tree.PHOTO) if camera and camera.parent == parent else None
+        row = self.layout.row(align=True)
+        row.operator("splatsmith.look_through", text="", icon="TRIA_LEFT").step = -1
+        row.operator("splatsmith.look_through", text=shown or "View Photo", icon="VIEW_CAMERA")
+        row.operator("splatsmith.look_through", text="", icon="TRIA_RIGHT").step = 1
+
+
+class SPLATSMITH_PT_train(Sidebar):
+    bl_label = "Train"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, parent = self.layout, tree.current(context)
+        layout.use_property_split, layout.use_property_decorate = True, False
+        if state.running and state.running.kind == "train":
+            self._draw_training(state.running)
+        elif python := preferences.draw_runtime(context, layout):
+            _draw_settings(context, layout, advanced=False)
+            self._draw_buttons(parent)
+            if parent:
+                trainer.warm_up(python)
+        widgets.messages(context, layout, "train")
+
+    def _draw_buttons(self, parent: bpy.types.Object | None) -> None:
+        column = self.layout.column(align=True)
+        column.enabled = parent is not None
+        widgets.main_button(column, "splatsmith.train", icon="PLAY")
+        with contextlib.suppress(InputError):  # Train Splat reports it
+            if parent and runs.resumable(tree.source(parent)):
+                column.operator("splatsmith.train", text="Resume", icon="RECOVER_LAST").resume = True
+
+    def _draw_training(self, activity: state.Activity) -> None:
+        widgets.progress(self.layout, activity)
+        if activity.figures:
+            figures, column = activity.figures[-1], self.layout.column(align=True)
+            widgets.fact(column, "Step", f"{figures.step:,}")
+            widgets.fact(column, "Splats", f"{figures.splats:,}")
+            widgets.fact(column, "PSNR", f"{figures.psnr:.1f} dB")
+
+
+class SPLATSMITH_PT_train_advanced(Sidebar):
+    bl_label = "Advanced"
+    bl_parent_id = "SPLATSMITH_PT_train"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.layout.enabled = state.running is None
+        _draw_settings(context, self.layout, advanced=True)
+
+
+class SPLATSMITH_PT_result(Sidebar):
+    bl_label = "Result"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, result = self.layout, {}
+        if splat := current_splat(context):
+            column, result = layout.column(align=True), splat.get(RESULT, {})
+            widgets.fact(column, "Name", splat.name)
+            widgets.fact(column, "Splats", f"{len(splat.data.points):,}")
+            if "training_seconds" in result:
+                ending = ", stopped" if result.get("stopped") else ""
+                widgets.fact(column, "Time", runner.clock(result["training_seconds"]) + ending)
+            if "psnr" in result:
+                widgets.fact(column, "Held Out", f"{result['psnr']:.1f} dB")
+        row = layout.row(align=True)
+        row.operator("splatsmith.import_splats", text="Import", icon="IMPORT")
+        row.operator("splatsmith.export_splats", text="Export", icon="EXPORT")
+        # The path comes from the .blend, and opening anything but a folder of our own could run a program.
+        folder = Path(result.get("output", "")).parent
+        if folder.parent == preferences.results_folder() and folder.is_dir():
+            row.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(folder)
+
+
+def _draw_settings(context: bpy.types.Context, layout: bpy.types.UILayout, advanced: bool) -> None:
+    column = layout.column()
+    for name, setting in TrainSettings.declared():
+        if setting.advanced == advanced:
+            column.prop(context.scene.splatsmith_train, name)
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    [SPLATSMITH_PT_capture, SPLATSMITH_PT_train, SPLATSMITH_PT_train_advanced, SPLATSMITH_PT_result]
+)

@@ -1,0 +1,140 @@
+"""Importing and exporting splats.
+
+The attributes keep a file's own coordinates and the object's rotation stands them upright, so nothing is lost on the
+way in and out.
+"""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+import bpy
+from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
+from mathutils import Vector
+
+from ..errors import InputError
+from ..formats.ply import read_ply, write_ply
+from . import objects, pointcloud
+from .captures import tree
+
+# For each axis that may point up in a file, the Euler angles that stand it upright, in quarter turns.
+TURNS = {"-Y": (-1, 0, 0), "Y": (1, 0, 0), "Z": (0, 0, 0), "-Z": (2, 0, 0), "X": (0, -1, 0), "-X": (0, 1, 0)}
+QUARTER_TURN = math.pi / 2
+
+
+class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
+    """Add Gaussian splats from a PLY file. They are stored in the .blend"""
+
+    bl_idname = "splatsmith.import_splats"
+    bl_label = "Import Splats"
+    bl_options: ClassVar = {"REGISTER", "UNDO"}
+
+    filepath: bpy.props.StringProperty(
+        subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
+    )
+    directory: bpy.props.StringProperty(
+        subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
+    )
+    files: bpy.props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
+    up: bpy.props.EnumProperty(
+        name="Up",
+        description="The axis that points up in the file. Most splat files have -Y",
+        items=[(axis, axis, "") for axis in TURNS],
+    )
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        dropped = self.filepath or self.files
+        return self.execute(context) if dropped else set(super().invoke(context, event))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        paths = [objects.absolute(self.directory) / file.name for file in self.files if file.name]
+        imported = False
+        for path in paths or [objects.absolute(self.filepath)]:
+            try:
+                self._import(context, path)
+                imported = True
+            except InputError as error:
+                self.report({"ERROR"}, str(error))
+        return {"FINISHED" if imported else "CANCELLED"}
+
+    def _import(self, context: bpy.types.Context, path: Path) -> None:
+        splats = read_ply(path, note=lambda text: self.report({"WARNING"}, text))
+        object = bpy.data.objects.new(path.stem, pointcloud.to_pointcloud(splats, path.stem))
+        object.rotation_euler = QUARTER_TURN * Vector(TURNS[self.up])
+        (context.collection if context.collection.is_editable else context.scene.collection).objects.link(object)
+        objects.select_only(context, object)
+
+
+class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
+    """Save the splat as a PLY file, in its own coordinates and with its modifiers applied"""
+
+    bl_idname = "splatsmith.export_splats"
+    bl_label = "Export Splats"
+
+    filename_ext = ".ply"
+    filepath: bpy.props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "PATH_SUPPORTS_BLEND_RELATIVE"})
+    filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a splat")
+        return current_splat(context) is not None
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        object, path = current_splat(context), objects.absolute(self.filepath)
+        try:
+            if path.suffix.lower() != self.filename_ext:
+                raise InputError(f"{path}: the name must end in {self.filename_ext}")
+            splats = pointcloud.from_pointcloud(object.evaluated_get(context.evaluated_depsgraph_get()).data)
+            write_ply(path, replace(splats, **pointcloud.stored_fields(object.data)))
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        self.report({"INFO"}, f"Exported {len(splats):,} splats to {path.name}")
+        return {"FINISHED"}
+
+
+class SPLATSMITH_FH_splats(bpy.types.FileHandler):
+    bl_label = "Gaussian Splats"
+    bl_import_operator = "splatsmith.import_splats"
+    bl_file_extensions = ".ply"
+
+    @classmethod
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        return bool(poll_file_object_drop(context))
+
+
+def current_splat(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The active splat, or else the one that the current capture shows."""
+    if pointcloud.is_splat(active := context.view_layer.objects.active):
+        return active
+    parent = tree.current(context)
+    shown = [child for child in parent.children if pointcloud.is_splat(child) and child.visible_get()] if parent else []
+    return shown[-1] if shown else None
+
+
+def _import_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+    menu.layout.operator("splatsmith.import_splats", text="Gaussian Splats (.ply)")
+
+
+def _export_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+    menu.layout.operator("splatsmith.export_splats", text="Gaussian Splats (.ply)")
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    [SPLATSMITH_OT_import_splats, SPLATSMITH_OT_export_splats, SPLATSMITH_FH_splats]
+)
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.TOPBAR_MT_file_import.append(_import_entry)
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
+    bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
+    _unregister_classes()

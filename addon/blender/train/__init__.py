@@ -1,0 +1,25 @@
+"""Training a capture in the worker, and bringing the result back."""
+
+import bpy
+
+from ...settings import TrainSettings
+from .. import properties
+from .operator import SPLATSMITH_OT_train
+
+
+@properties.declares(TrainSettings, options=set())
+class SPLATSMITH_PG_train(bpy.types.PropertyGroup):
+    """What the panel shows. Train Splat takes from here each setting that it is not given."""
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory([SPLATSMITH_PG_train, SPLATSMITH_OT_train])
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.Scene.splatsmith_train = bpy.props.PointerProperty(type=SPLATSMITH_PG_train)
+
+
+def unregister() -> None:
+    del bpy.types.Scene.splatsmith_train
+    _unregister_classes()

@@ -1,0 +1,54 @@
+"""Where a training run's files go, and finding a run to resume."""
+
+import hashlib
+import itertools
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import bpy
+
+from ...errors import InputError
+from ...files import replacing
+from ...jobs import runtime
+from ...jobs.jobs import TrainJob
+from ...settings import TrainSettings
+
+FORMAT_VERSION = 1
+
+
+def new_output(results: Path, name: str) -> Path:
+    """NAME.ply in a folder that this call has made, so no other run or Blender can have it."""
+    name = bpy.path.clean_name(name)
+    for number in itertools.count(1):
+        folder = results / f"{name}-{number:03}"
+        try:
+            results.mkdir(parents=True, exist_ok=True)
+            if not folder.exists():
+                folder.mkdir()
+                break
+        except OSError as error:
+            raise InputError(f"{results}: cannot hold results: {error.strerror}") from error
+    return folder / f"{name}.ply"
+
+
+def remember(job: TrainJob) -> None:
+    """Noted on disk and not in the .blend, which may never be saved again before a crash."""
+    values = {"version": FORMAT_VERSION, "output": job.output, "settings": asdict(job.settings)}
+    with replacing(_record(Path(job.capture))) as stream:
+        stream.write(json.dumps(values).encode())
+
+
+def resumable(capture: Path) -> TrainJob | None:
+    """The job that carries on the capture's latest run, if that left a checkpoint."""
+    try:
+        values = json.loads(_record(capture).read_bytes())
+    except (OSError, ValueError):
+        return None
+    if values["version"] != FORMAT_VERSION or not Path(f"{values['output']}.checkpoint").is_file():
+        return None
+    return TrainJob(str(capture), values["output"], TrainSettings(**values["settings"]), resume=True)
+
+
+def _record(capture: Path) -> Path:
+    return runtime.home() / "runs" / f"{hashlib.sha256(bytes(capture)).hexdigest()[:16]}.json"

@@ -1,0 +1,82 @@
+"""Captures a small Blender scene, or takes your own capture, and trains it into a .blend, a PLY and a picture."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import environment
+
+
+def capture_toadstools(folder: Path, photos: int, size: int) -> None:
+    import bpy
+    import toadstools
+
+    for object in toadstools.build():
+        object.select_set(True)
+    print(f"Rendering {photos} photos of the scene", flush=True)
+    bpy.ops.splatsmith.capture_scene(
+        filepath=str(folder), photos=photos, size=size, lowest_angle=-15, then_import=False
+    )
+    bpy.ops.wm.read_homefile(use_empty=True)  # what follows has only the photos to go by
+
+
+def train(capture: Path, folder: Path, preset: str, steps: int) -> None:
+    import bpy
+
+    bpy.ops.splatsmith.import_capture(filepath=str(capture))
+    bpy.ops.splatsmith.train(preset=preset, steps=steps)
+    bpy.ops.splatsmith.export_splats(filepath=str(folder / "splat.ply"))
+    shutil.rmtree(Path(bpy.context.object["splatsmith_result"]["output"]).parent)  # the run's own copy of the PLY
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "splat.blend"))
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    folders = (parent / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def main() -> None:
+    from splatsmith.addon.settings import TrainSettings
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("capture", nargs="?", type=Path, help="a COLMAP project or a transforms.json to train instead")
+    parser.add_argument("--preset", default="draft", choices=dict(TrainSettings.declared())["preset"].choices)
+    parser.add_argument("--steps", type=int, default=0, help="default: the preset's")
+    parser.add_argument("--photos", type=int, default=60, help="of the built-in scene (default: 60)")
+    parser.add_argument("--size", type=int, default=400, help="of those photos, in pixels (default: 400)")
+    parser.add_argument("--output", type=Path, default=environment.ROOT / "out", metavar="FOLDER", help="default: out")
+    arguments = parser.parse_args()
+
+    import bpy
+    import splatsmith
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    splatsmith.register()
+    folder = new_folder(arguments.output.absolute(), "demo")
+    capture = arguments.capture.absolute() if arguments.capture else folder / "capture"
+    try:
+        if not arguments.capture:
+            capture_toadstools(capture, arguments.photos, arguments.size)
+        train(capture, folder, arguments.preset, arguments.steps)
+    except RuntimeError as error:  # how an operator reports
+        print(str(error).strip(), file=sys.stderr)
+        sys.exit(2)
+    finally:
+        splatsmith.unregister()
+    # In a process of its own, since torch must not share one with Blender.
+    script = Path(__file__).with_name("demo_picture.py")
+    subprocess.run([sys.executable, script, folder / "splat.ply", capture, folder / "splat.png"], check=True)
+    print(f"\nThe results are in {folder}:")
+    print("  splat.png     the splat, from three sides")
+    print("  splat.blend   the splat and its cameras; open it in a Blender that has the extension")
+    print("  splat.ply     for any splat viewer")
+
+
+if __name__ == "__main__":
+    environment.enter()
+    main()

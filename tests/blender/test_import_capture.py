@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from PIL import Image
+from splatsmith.addon.blender.background import state
+from splatsmith.addon.blender.captures import tree
+from splatsmith.tests import synthetic
+from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.projection import pixels_in_blender
+
+pytestmark = pytest.mark.usefixtures("addon")
+
+# Size, focal lengths and principal point.
+LENSES = [
+    ((4000, 3000), (3100, 3100), (2000, 1500)),
+    ((3000, 4000), (3300, 3150), (1410.3, 2120.8)),
+    ((1920, 1080), (1400, 1490), (1003.5, 499.25)),
+    ((1000, 1010), (900, 1000), (480, 530)),
+]
+
+
+def to_world(object, points):
+    matrix = np.array(object.matrix_world)
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def frame(scene):
+    render = scene.render
+    return render.resolution_x, render.resolution_y, render.pixel_aspect_x, render.pixel_aspect_y
+
+
+@pytest.mark.parametrize("place", [(0, 0, 0), (150, -120, 30), (512_345.678, 5_412_345.678, 312)])
+def test_points_land_on_their_pixels(place, tmp_path):
+    (tmp_path / "images").mkdir()
+    points, frames = np.random.default_rng(0).uniform(-0.7, 0.7, (50, 3)) + place, {}
+    for index, (camera, (size, focal, centre)) in enumerate(zip(synthetic.orbit(4), LENSES, strict=True)):
+        lens = {"width": size[0], "height": size[1], "focal": focal, "principal_point": centre}
+        frames[f"{index}.jpg"] = replace(camera.relative_to(-np.array(place, float)), **lens)
+        Image.new("L", size).save(tmp_path / f"images/{index}.jpg")
+    synthetic.write_colmap(tmp_path / "sparse/0", frames.items(), points, np.zeros((50, 3), int))
+
+    bpy.ops.splatsmith.import_capture(filepath=str(tmp_path))
+    parent = bpy.context.object
+    parent.location.x += 3
+    parent.rotation_euler.z += 1
+    parent.scale *= 0.5
+    (seeds,) = (child for child in parent.children if child.type == "POINTCLOUD")
+    local = np.array([point.co for point in seeds.data.points], float)
+    assert [camera["splatsmith_photo"] for camera in tree.cameras_of(parent)] == list(frames)
+    for camera in tree.cameras_of(parent):
+        bpy.context.scene.camera = camera
+        bpy.context.view_layer.update()
+        expected = frames[camera["splatsmith_photo"]].project(points)
+        np.testing.assert_allclose(pixels_in_blender(camera, to_world(seeds, local)), expected, atol=0.1, rtol=0)
+
+
+def test_a_capture_stands_on_the_floor_at_a_handy_size(tmp_path):
+    millimetres_on_its_side = np.array([[0, 1000, 0, 9000], [0, 0, 1000, 0], [1000, 0, 0, -4000], [0, 0, 0, 1]])
+    synthetic.write_capture(tmp_path / "garden", world=millimetres_on_its_side)
+    bpy.ops.splatsmith.import_capture(filepath=str(tmp_path / "garden/sparse/0/images.bin"))
+
+    parent = bpy.context.object
+    assert parent.name == "garden"
+    up = np.array(parent.matrix_world.to_3x3()) @ (0, 1, 0)
+    assert up[2] / np.linalg.norm(up) > 0.99
+    for camera in tree.cameras_of(parent):
+        assert 2 < camera.matrix_world.translation.length < 10
+        assert camera.matrix_world.translation.z > 0
+        photo = camera.data.background_images[0].image
+        assert photo.filepath == str(tmp_path / "garden/images" / camera["splatsmith_photo"])
+        assert not photo.has_data
+
+
+def test_the_scene_gets_its_own_frame_back(tmp_path):
+    scene = bpy.context.scene
+    bpy.ops.object.camera_add()
+    own_camera, own_frame = bpy.context.object, frame(scene)
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path, "transforms")))
+    bpy.ops.splatsmith.look_through(step=-1)
+    assert scene.camera["splatsmith_photo"].endswith("011.png")
+    assert frame(scene)[:2] == (64, 48)
+
+    scene.camera = own_camera
+    bpy.context.view_layer.update()
+    assert frame(scene) == own_frame
+
+    bpy.ops.splatsmith.look_through()
+    scene.render.resolution_x = 777
+    scene.camera = own_camera
+    bpy.context.view_layer.update()
+    assert scene.render.resolution_x == 777
+
+
+def test_a_click_returns_at_once_and_the_capture_follows(tmp_path):
+    synthetic.write_capture(tmp_path, points=0)
+    (tmp_path / "images/003.png").unlink()
+    click(bpy.ops.splatsmith.import_capture, filepath=str(tmp_path))
+    assert not bpy.data.objects
+    assert not bpy.ops.splatsmith.import_capture.poll()
+    run_timer()
+    assert len(bpy.data.cameras) == 11
+    assert any("003.png" in message.text for message in state.messages)
+
+
+def test_bad_input_gives_one_message_and_changes_nothing(tmp_path):
+    with pytest.raises(RuntimeError, match=tmp_path.name):
+        bpy.ops.splatsmith.import_capture(filepath=str(tmp_path))
+    assert [message.is_error for message in state.messages] == [True]
+    assert not bpy.data.objects
+    assert state.running is None

@@ -1,0 +1,50 @@
+import bpy
+import numpy as np
+import pytest
+from mathutils import Vector
+from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.formats.ply import read_ply, write_ply, write_points
+from splatsmith.addon.splats import Splats
+
+pytestmark = pytest.mark.usefixtures("addon")
+
+
+@pytest.fixture
+def ply(tmp_path):
+    random = np.random.default_rng(0)
+    arrays = [random.random((40, *shape), np.float32) for shape in [(3,), (3,), (4,), (), (16, 3)]]
+    write_ply(tmp_path / "Blüte 1.ply", Splats(*arrays, origin=np.array([5e5 + 0.123, 5e6, 7]), antialiased=True))
+    return tmp_path / "Blüte 1.ply"
+
+
+def test_import_then_export_gives_the_same_splats(ply, tmp_path):
+    bpy.ops.splatsmith.import_splats(filepath=str(ply))
+    assert bpy.context.object.name == "Blüte 1"
+    assert pointcloud.is_splat(bpy.context.object)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    bpy.ops.splatsmith.export_splats(filepath="//again.ply")
+    before, after = read_ply(ply), read_ply(tmp_path / "again.ply")
+    np.testing.assert_array_equal(after.positions + after.origin, before.positions + before.origin)
+    for name, value in vars(after).items():
+        np.testing.assert_allclose(value, getattr(before, name), atol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("up", ["-Y", "Y", "Z", "-Z", "X", "-X"])
+def test_the_chosen_axis_points_up(up, ply):
+    bpy.ops.splatsmith.import_splats(filepath=str(ply), **({} if up == "-Y" else {"up": up}))
+    axis = Vector([(-1 if "-" in up else 1) * (name in up) for name in "XYZ"])
+    np.testing.assert_allclose(bpy.context.object.matrix_world @ axis, (0, 0, 1), atol=1e-6)
+
+
+def test_a_bad_file_among_dropped_ones_is_named_and_the_rest_arrive(ply, tmp_path):
+    write_points(tmp_path / "scan.ply", np.zeros((3, 3)), np.zeros((3, 3), np.uint8))
+    with pytest.raises(RuntimeError, match=r"scan\.ply: is a plain point cloud"):
+        bpy.ops.splatsmith.import_splats(directory=str(tmp_path), files=[{"name": "scan.ply"}, {"name": ply.name}])
+    assert bpy.data.objects.keys() == [ply.stem]
+
+
+def test_export_refuses_another_kind_of_name(ply, tmp_path):
+    bpy.ops.splatsmith.import_splats(filepath=str(ply))
+    with pytest.raises(RuntimeError, match=r"must end in \.ply"):
+        bpy.ops.splatsmith.export_splats(filepath=str(tmp_path / "scene.blend"))
+    assert not (tmp_path / "scene.blend").exists()
