@@ -11,7 +11,7 @@ from ..files import replacing
 from ..splats import Splats
 
 
-def write_snapshot(splats: Splats, path: Path) -> None:
+def write_snapshot(path: Path, splats: Splats) -> None:
     with replacing(path) as stream:
         np.savez(stream, allow_pickle=False, **{member.name: getattr(splats, member.name) for member in fields(splats)})
 

@@ -62,23 +62,27 @@ class Installation(Task):
         self.log.write_bytes(b"")
 
         self._reporter.stage("Setting up Python")
-        # Not Blender's own Python, whose folder goes with the next upgrade.
-        self._run([uv, "venv", "--clear", "--no-project", "--python", PYTHON_VERSION, str(runtime.folder() / "env")])
+        create = [uv, "venv", "--clear", "--no-project", str(runtime.folder() / "env"), "--python"]
+        try:
+            self._run([*create, PYTHON_VERSION])
+        except subprocess.CalledProcessError:
+            # Where only PyPI is in reach, Blender's own Python serves, until an upgrade takes its folder away.
+            self._run([*create, sys.executable])
 
         self._reporter.stage("Downloading packages")
-        build = self._install_packages([uv, "pip", "install", "--python", python, *_pinned(self._requirements)])
+        self._install_packages([uv, "pip", "install", "--python", python, *_pinned(self._requirements)])
 
         self._reporter.stage("Checking the installation")
         self._run([uv, "pip", "check", "--python", python])
+        base = dict(re.findall(r"(?m)^(.*?) = (.*)$", (runtime.folder() / "env/pyvenv.cfg").read_text("utf-8")))["home"]
         shutil.rmtree(runtime.folder() / "cache", ignore_errors=True)
         with replacing(runtime.receipt()) as stream:
-            stream.write(json.dumps({"version": 1, "requirements": self._requirements, "cupy": build.cupy}).encode())
+            stream.write(json.dumps({"version": 1, "requirements": self._requirements, "base": base}).encode())
 
-    def _install_packages(self, command: list[str]) -> Build:
-        def install(build: Build) -> Build:
+    def _install_packages(self, command: list[str]) -> None:
+        def install(build: Build) -> None:
             backend = ["--torch-backend", build.backend] if build.backend else []
             self._run([*command, *filter(None, [build.cupy]), *backend])
-            return build
 
         card = find_card()
         *preferred, last = builds_for(sys.platform, card)
@@ -86,10 +90,11 @@ class Installation(Task):
             self._reporter.note("The NVIDIA driver is too old to train on the card. Update it and install again.")
         for build in preferred:
             try:
-                return install(build)
+                install(build)
+                return
             except subprocess.CalledProcessError:
                 self._reporter.note("PyTorch's own index gave no torch, so the larger build comes from PyPI.")
-        return install(last)
+        install(last)
 
     def _run(self, command: list[str]) -> None:
         """Runs uv, turning its account of the large downloads into progress."""
@@ -100,7 +105,7 @@ class Installation(Task):
             "UV_PYTHON_INSTALL_DIR": str(runtime.folder() / "python"),
             "NO_COLOR": "1",
         }
-        downloads, last_line = Downloads(), ""
+        downloads, lines = Downloads(), []
         with (
             self.log.open("a", encoding="utf-8", buffering=1) as log,
             subprocess.Popen(
@@ -119,13 +124,17 @@ class Installation(Task):
                 self._process.terminate()
             for line in self._process.stdout or ():
                 log.write(line)
-                last_line = line.strip() or last_line
+                lines.append(line.strip())
                 if downloads.follow(line):
                     self._reporter.progress(downloads.done, downloads.total)
         if self._reporter.stopping:
             raise Stopped
         if self._process.returncode:
-            raise subprocess.CalledProcessError(self._process.returncode, command, last_line)
+            # uv states what failed, and then a chain of causes down to the root.
+            failed = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
+            causes = [line.removeprefix("cause: ") for line in lines if line.startswith("cause: ")]
+            reason = ": ".join(failed[:1] + causes[-1:] or lines[-1:])
+            raise subprocess.CalledProcessError(self._process.returncode, command, reason)
 
 
 class Downloads:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from .events import Event, Note, Paused, Progress, Stage
 
+TRAINING_STAGE = "Training"  # from this stage on, a stopped job has work to keep
 PROGRESS_SECONDS = 0.1  # between Progress events
 PACE_SECONDS = 30.0  # time left follows the recent pace, since steps slow down as splats are added
 

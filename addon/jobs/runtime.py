@@ -7,13 +7,21 @@ import site
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..launch import PACKAGE_FOLDER, python_command
 
-TRAINING_MODULES = ("torch", "ziglang", "scipy", "tqdm")  # what training needs beyond the bundled wheels
+TRAINING_MODULES = (
+    "torch",
+    "ziglang",
+    "scipy",
+    "platformdirs",
+    "psutil",
+    "tqdm",
+)  # what training needs beyond the bundled wheels
 
 # Popen's arguments for a process with no window, which a Ctrl+C meant for Blender does not reach.
 IN_BACKGROUND: dict[str, Any]
@@ -44,10 +52,11 @@ def own_python() -> Path:
 
 
 def receipt() -> Path:
-    """The installer writes this last, so an interrupted install has none. It lists the requirements met."""
+    """The installer writes this last, so an interrupted install has none. It lists what was installed, and on what."""
     return folder() / "installed.json"
 
 
+@cache
 def requirements() -> list[str]:
     project = tomllib.loads((PACKAGE_FOLDER / "pyproject.toml").read_text("utf-8"))["project"]
     return list(project["dependencies"])
@@ -56,9 +65,10 @@ def requirements() -> list[str]:
 def is_installed() -> bool:
     """Whether our own environment is complete, and has all that this version of the add-on needs."""
     try:
-        return own_python().exists() and set(requirements()) <= set(json.loads(receipt().read_bytes())["requirements"])
+        made = json.loads(receipt().read_bytes())
     except (OSError, ValueError):
         return False
+    return own_python().exists() and Path(made["base"]).exists() and set(requirements()) <= set(made["requirements"])
 
 
 def find_python(preferred: str = "") -> Path | None:

@@ -1,6 +1,7 @@
 """Doing one job, for the worker process and the command line alike."""
 
 import importlib
+import sys
 import traceback
 
 from ..errors import InputError
@@ -24,6 +25,8 @@ def failure(error: Exception) -> Failure:
     """What to tell the user. Only an error that is ours to fix leaves a traceback, on stderr."""
     if isinstance(error, InputError):
         return Failure(str(error), bad_input=True)
+    if isinstance(error, OSError) and error.filename:
+        return Failure(f"{error.filename}: {error.strerror}", bad_input=True)
     if isinstance(error, ModuleNotFoundError):
         return Failure(
             f"This Python lacks the package {error.name}. Install the runtime, or choose a Python that has it",
@@ -31,3 +34,9 @@ def failure(error: Exception) -> Failure:
         )
     traceback.print_exception(error)
     return Failure(f"{type(error).__name__}: {error}", bad_input=False)
+
+
+def complain(problem: Failure) -> int:
+    """The command line's one message, and its exit status."""
+    print(f"splatsmith: {problem.message}", file=sys.stderr)
+    return 2 if problem.bad_input else 1

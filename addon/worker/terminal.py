@@ -1,0 +1,111 @@
+"""A job in a terminal: its events as a progress bar or as JSON lines, and signals and keys to steer it."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import NoReturn, TextIO
+
+from tqdm import tqdm
+
+from ..jobs.events import Event, Figures, Note, Paused, Progress, Stage
+from ..jobs.reporter import TRAINING_STAGE, Reporter
+from ..jobs.wire import encode_strictly
+
+LOG_SECONDS = 10.0  # between updates of a bar that goes to a file
+
+
+def say(line: str, stream: TextIO) -> None:
+    """A reader that has gone, such as a closed terminal, must not keep a job from saving its work."""
+    try:
+        print(line, file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def print_json(event: Event) -> None:
+    say(encode_strictly(event), sys.stdout)
+
+
+class ProgressBar:
+    """Shows events on stderr."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[NoReturn] | None = None
+        self._stage = self._figures = ""
+
+    def show(self, event: Event) -> None:
+        with contextlib.suppress(OSError):  # as in `say`
+            match event:
+                case Stage(name):
+                    self.close()
+                    self._stage, self._figures = name, ""
+                case Progress() if sys.stderr.isatty() or self._stage == TRAINING_STAGE:
+                    self._advance(event)
+                case Figures():
+                    self._figures = f", {event.splats:,} splats, {event.psnr:.1f} dB"
+                case Note(message):
+                    tqdm.write(message, sys.stderr)
+                case Paused(True):
+                    tqdm.write("Paused. The same key or signal resumes.", sys.stderr)
+
+    def close(self) -> None:
+        bar, self._bar = self._bar, None
+        if bar is not None:
+            bar.set_description_str(self._figures, refresh=False)
+            bar.close()
+
+    def _advance(self, progress: Progress) -> None:
+        left = "" if progress.seconds_left is None else f", {tqdm.format_interval(progress.seconds_left)} left"
+        if self._bar is None:
+            self._bar = tqdm(
+                total=progress.total,
+                initial=progress.done,
+                bar_format=self._stage + " {percentage:3.0f}% |{bar}| {n:,}/{total:,}{desc}",
+                leave=self._stage == TRAINING_STAGE,
+                dynamic_ncols=True,
+                miniters=1,
+                mininterval=0 if sys.stderr.isatty() else LOG_SECONDS,
+            )
+        self._bar.set_description_str(left + self._figures, refresh=False)
+        self._bar.update(progress.done - self._bar.n)
+
+
+class Controls:
+    """Ctrl+C, SIGTERM and SIGHUP stop a job. SIGUSR1, or p and Enter, pause and resume it."""
+
+    def __init__(self) -> None:
+        self.stopped_by: int | None = None
+
+    @contextlib.contextmanager
+    def steering(self, reporter: Reporter) -> Iterator[None]:
+        def stop(number: int, _: object) -> None:
+            self.stopped_by = number
+            reporter.stopping = True
+
+        def toggle_pause(*_: object) -> None:
+            reporter.pausing = not reporter.pausing
+
+        def read_keys() -> None:
+            with contextlib.suppress(OSError):
+                while line := os.read(0, 256):
+                    if line.strip().lower() == b"p":
+                        toggle_pause()
+
+        handlers: dict[int, Callable[[int, object], None]] = {signal.SIGINT: stop, signal.SIGTERM: stop}
+        if sys.platform != "win32":
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+                handlers[signal.SIGHUP] = stop
+            handlers[signal.SIGUSR1] = toggle_pause
+            signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or reading keys would suspend a job in the background
+        previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+        if os.isatty(0):
+            reporter.note("Ctrl+C stops and keeps the result so far. p and Enter pauses.")
+            threading.Thread(target=read_keys, daemon=True).start()
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

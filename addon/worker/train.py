@@ -1,0 +1,25 @@
+"""The training job."""
+
+from pathlib import Path
+from typing import Any
+
+from ..capture import read_capture
+from ..jobs.jobs import TrainJob
+from ..jobs.reporter import Reporter
+from .destination import Destination
+
+
+def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
+    began = reporter.clock()
+    destination = Destination(Path(job.output))
+    destination.check(job.resume)
+    reporter.stage("Reading the capture")
+    capture = read_capture(Path(job.capture))
+    for note in capture.notes:
+        reporter.note(note)
+
+    reporter.stage("Preparing the device")
+    from .training_run import TrainingRun  # importing torch takes seconds, which bad input need not wait for
+
+    result = TrainingRun(job, capture, destination, reporter).complete()
+    return {**result, "seconds": reporter.clock() - began}

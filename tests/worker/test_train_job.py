@@ -1,0 +1,146 @@
+"""What a training job leaves on disk."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from splatsmith.addon.errors import InputError
+from splatsmith.addon.formats.ply import read_ply
+from splatsmith.addon.formats.snapshot import read_snapshot
+from splatsmith.addon.jobs import reporter as reporting
+from splatsmith.addon.jobs.events import Failure, Figures, Note, Snapshot, Stage
+from splatsmith.addon.jobs.jobs import TrainJob
+from splatsmith.addon.settings import TrainSettings
+from splatsmith.addon.training import OutOfMemory, Trainer
+from splatsmith.addon.worker.run import run
+
+
+class Client(reporting.Reporter):
+    """Stops the job at a given step. On its clock, a step takes a second and all else no time."""
+
+    def __init__(self, stop_at=None):
+        super().__init__(self.receive)
+        self.events, self.step, self.stop_at = [], 0, stop_at
+
+    def receive(self, event):
+        self.events.append(event)
+
+    def progress(self, done, total):
+        if Stage(reporting.TRAINING_STAGE) in self.events:
+            self.step = done
+            self.stopping = done == self.stop_at
+        super().progress(done, total)
+
+    def clock(self):
+        return self.step
+
+    def of(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+
+@pytest.fixture
+def job(capture, tmp_path):
+    return TrainJob(str(capture), str(tmp_path / "scene.ply"), TrainSettings("paper", 12, device="cpu"))
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_resuming_gives_the_result_of_an_unbroken_run(job, tmp_path):
+    whole = run(replace(job, output=str(tmp_path / "whole.ply")), Client()).result
+    stopped = run(job, Client(stop_at=5)).result
+    assert (stopped["stopped"], stopped["steps"], stopped["output"]) == (True, 5, job.output)
+    resumed = run(replace(job, resume=True), Client(stop_at=1)).result  # a step that it must not take again
+    assert (resumed["stopped"], resumed["steps"], resumed["checkpoint"]) == (False, 12, None)
+    assert names(tmp_path) == ["scene.ply", "whole.ply"]
+    np.testing.assert_allclose(
+        read_ply(Path(job.output)).positions, read_ply(Path(whole["output"])).positions, atol=1e-4
+    )
+
+
+def test_only_a_finished_run_replaces_the_output(job, tmp_path):
+    output = Path(job.output)
+    output.write_bytes(b"an earlier result")
+    assert isinstance(run(replace(job, capture=str(tmp_path)), Client()), Failure)
+    stopped = run(job, Client(stop_at=5)).result
+    assert output.read_bytes() == b"an earlier result"
+    assert stopped["output"] == str(tmp_path / "scene.step5.ply")
+    assert len(read_ply(tmp_path / "scene.step5.ply")) == stopped["splats"]
+    finished = run(replace(job, resume=True), Client()).result
+    assert len(read_ply(output)) == finished["splats"]
+
+
+def test_forgetting_to_resume_keeps_the_checkpoint(job, tmp_path):
+    checkpoint = Path(run(job, Client(stop_at=5)).result["checkpoint"]).read_bytes()
+    run(job, Client())
+    assert (tmp_path / "scene.ply.checkpoint.earlier").read_bytes() == checkpoint
+
+
+def test_a_crashed_run_resumes_from_its_periodic_checkpoint(job, monkeypatch):
+    job = replace(job, settings=replace(job.settings, checkpoint_seconds=4))
+    with monkeypatch.context() as patch:
+        fail_at(patch, 10, RuntimeError("the driver fell over"))
+        assert run(job, Client()) == Failure("RuntimeError: the driver fell over", bad_input=False)
+    client = Client()
+    run(replace(job, resume=True), client)
+    assert client.of(Figures)[0].step == 9
+
+
+def fail_at(monkeypatch, step, error):
+    advance = Trainer.advance
+
+    def advance_or_fail(trainer):
+        if trainer.step == step:
+            raise error
+        advance(trainer)
+
+    monkeypatch.setattr(Trainer, "advance", advance_or_fail)
+
+
+def test_running_out_of_memory_keeps_the_result_so_far(job, monkeypatch):
+    fail_at(monkeypatch, 3, OutOfMemory())
+    client = Client()
+    result = run(job, client).result
+    assert (result["stopped"], result["out_of_memory"], result["steps"]) == (True, True, 3)
+    assert len(read_ply(Path(result["output"])))
+    assert Path(result["checkpoint"]).exists()
+    assert "Memory ran out" in client.of(Note)[-1].message
+
+
+def test_a_damaged_checkpoint_is_bad_input_and_stays(job, tmp_path):
+    (tmp_path / "scene.ply.checkpoint").write_bytes(b"cut short")
+    failure = run(replace(job, resume=True), Client())
+    assert failure.bad_input
+    assert "scene.ply.checkpoint" in failure.message
+    assert names(tmp_path) == ["scene.ply.checkpoint"]
+
+
+def test_old_snapshots_are_removed(job, tmp_path):
+    client = Client()
+    run(replace(job, snapshots=str(tmp_path / "previews")), client)
+    paths = [Path(snapshot.path) for snapshot in client.of(Snapshot)]
+    assert len(paths) == 12
+    assert sorted((tmp_path / "previews").iterdir()) == paths[-3:]
+    np.testing.assert_array_equal(read_snapshot(paths[-1]).positions, read_ply(Path(job.output)).positions)
+    with pytest.raises(InputError, match=paths[0].name):
+        read_snapshot(paths[0])
+
+
+def test_costly_snapshots_are_rare(job, tmp_path):
+    class SlowDisk(Client):
+        def clock(self):
+            return self.step + 0.25 * len(self.of(Snapshot))
+
+    client = SlowDisk()
+    run(replace(job, snapshots=str(tmp_path / "previews")), client)
+    assert [snapshot.step for snapshot in client.of(Snapshot)] == [1, 11]
+
+
+def test_training_goes_on_where_snapshots_cannot_be_written(job, tmp_path):
+    (tmp_path / "file").touch()
+    client = Client()
+    assert not run(replace(job, snapshots=str(tmp_path / "file")), client).result["stopped"]
+    assert sum("cannot be written" in note.message for note in client.of(Note)) == 1
