@@ -16,7 +16,8 @@ def main() -> None:
     environment.run(python, "-m", "mypy")
     environment.run(python.with_name("lint-imports"), "--no-cache")
     environment.run(python, "-m", "pytest")
-    environment.run(environment.oldest_blender_python(), "-m", "pytest", "tests/blender", SPLATSMITH_PYTHON=str(python))
+    in_blender = ["tests/blender", "tests/packaging/test_zip.py"]
+    environment.run(environment.oldest_blender_python(), "-m", "pytest", *in_blender, SPLATSMITH_PYTHON=str(python))
     print("All checks passed.")
 
 

@@ -55,7 +55,7 @@ class Installation(Task):
         return Done({"stopped": False, "python": str(runtime.own_python())})
 
     def _install(self) -> None:
-        uv, python = _find_uv(), str(runtime.own_python())
+        uv, python = find_uv(), str(runtime.own_python())
         runtime.receipt().unlink(missing_ok=True)
         runtime.folder().mkdir(parents=True, exist_ok=True)
         self.log.parent.mkdir(exist_ok=True)
@@ -171,7 +171,7 @@ def _pinned(requirements: list[str]) -> list[str]:
     return [wanted + pins.get(wanted, "") for wanted in requirements]
 
 
-def _find_uv() -> str:
+def find_uv() -> str:
     """Blender leaves a wheel's programs where uv's own search does not look, and not executable."""
     files = importlib.metadata.files("uv") or []
     program = next(Path(file.locate()) for file in files if file.name in ("uv", "uv.exe"))
