@@ -1,0 +1,65 @@
+"""Compiles the kernels for a CPU, with the clang in the ziglang wheel."""
+
+import hashlib
+import platform
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+import platformdirs
+import torch
+
+from .device import DeviceError
+from .source import Shape
+
+FLAGS = (
+    *("-x", "c++", "-std=c++20", "-O3", "-g0", "-shared", "-nostdlib", "-fPIC"),
+    *("-fno-exceptions", "-fno-rtti", "-fno-stack-protector", "-fno-sanitize=all", "-fno-strict-aliasing"),
+    *("-ffp-contract=fast", "-fno-math-errno", "-fno-signed-zeros", "-Wall", "-Werror", "-Wno-psabi"),
+    "-Wno-unused-variable",
+)
+
+
+@dataclass(frozen=True)
+class InstructionSet:
+    name: str
+    flags: tuple[str, ...]
+    shape: Shape
+
+
+AVX512 = InstructionSet("AVX-512", ("-mcpu=x86_64_v4", "-mprefer-vector-width=512"), Shape(16, 8, 8, 11))
+AVX2 = InstructionSet("AVX2", ("-mcpu=x86_64_v3",), Shape(8, 8, 8, 11))
+SSE4 = InstructionSet("SSE4", ("-mcpu=x86_64_v2",), Shape(8, 8, 8, 11))
+NEON = InstructionSet("NEON", ("-mcpu=baseline",), Shape(8, 8, 8, 11))
+
+
+def native_instruction_set() -> InstructionSet:
+    if platform.machine().lower() in ("arm64", "aarch64"):
+        return NEON
+    return {"AVX512": AVX512, "AVX2": AVX2}.get(torch.backends.cpu.get_cpu_capability(), SSE4)
+
+
+def compile_library(source: str, flags: tuple[str, ...], library: Path) -> None:
+    library.parent.mkdir(parents=True, exist_ok=True)
+    # Built aside and then moved, since another process may be building or loading the same library.
+    with tempfile.TemporaryDirectory(dir=library.parent) as folder:
+        Path(folder, "kernels.cpp").write_text(source, encoding="ascii")
+        command = [sys.executable, "-m", "ziglang", "cc", *FLAGS, *flags, "kernels.cpp", "-o", library.name]
+        result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        if result.returncode:
+            raise DeviceError(f"the kernels did not compile:\n{result.stderr.decode(errors='replace')}")
+        if not library.exists():
+            Path(folder, library.name).replace(library)
+
+
+def cached_library(shape: Shape, flags: tuple[str, ...]) -> Path:
+    source = shape.source()
+    recipe = repr((source, FLAGS, flags, sys.platform, platform.machine(), metadata.version("ziglang")))
+    name = hashlib.sha256(recipe.encode()).hexdigest()[:24] + (".dll" if sys.platform == "win32" else ".so")
+    library = platformdirs.user_cache_path("splatsmith", appauthor=False) / "kernels" / name
+    if not library.exists():
+        compile_library(source, flags, library)
+    return library

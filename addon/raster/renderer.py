@@ -1,0 +1,45 @@
+"""Pictures of a fixed set of splats, from camera after camera."""
+
+import torch
+
+from ..splats import Camera, Splats
+from .canvas import Canvas
+from .device import Device
+from .function import Picture
+from .launch import Structs
+from .rasterizer import Rasterizer
+from .table import parameter_table
+from .view import view_struct
+
+
+class Renderer:
+    def __init__(self, splats: Splats, device: Device) -> None:
+        self._device = device
+        self._origin, self._antialiased = splats.origin, splats.antialiased
+        self._parameters = parameter_table(splats, device)
+        self._view = Structs.zeros("View", device.memory)
+        self._rasterizer: Rasterizer | None = None
+
+    def render(self, camera: Camera, near: float = 0.01, depth_limit: torch.Tensor | None = None) -> Picture:
+        """Splats behind `depth_limit`, (height, width), are hidden."""
+        rasterizer = self._rasterizer_for(camera)
+        look = {"sh_degree": self._parameters.sh_degree, "antialiased": self._antialiased}
+        self._view.write(view_struct(camera.relative_to(self._origin), near=near, **look))  # type: ignore[arg-type]
+        assert rasterizer.depth_limit is not None
+        rasterizer.depth_limit[: camera.height, : camera.width] = torch.inf if depth_limit is None else depth_limit
+        rasterizer.draw()
+        return Picture.of_planes(rasterizer.canvas.picture[:, : camera.height, : camera.width].clone())
+
+    def _rasterizer_for(self, camera: Camera) -> Rasterizer:
+        canvas = self._rasterizer.canvas if self._rasterizer else None
+        if not self._rasterizer or not canvas or camera.width > canvas.width or camera.height > canvas.height:
+            canvas = Canvas(self._device, camera.width, camera.height)
+            limit = torch.zeros_like(canvas.picture[0])
+            self._rasterizer = Rasterizer(
+                self._device, self._parameters, self._view, canvas, with_depth=True, depth_limit=limit
+            )
+        return self._rasterizer
+
+
+def render_splats(splats: Splats, camera: Camera, device: Device, near: float = 0.01) -> Picture:
+    return Renderer(splats, device).render(camera, near)

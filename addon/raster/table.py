@@ -1,0 +1,91 @@
+"""Splats as the kernels hold them: table[group][field][lane], so that each field of a group is one load."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+
+from ..splats import Splats
+from .device import Device
+from .launch import Launch
+from .source import constant
+
+POSITION = slice(constant("POSITION"), constant("LOG_SCALE"))
+LOG_SCALE = slice(constant("LOG_SCALE"), constant("ROTATION"))
+ROTATION = slice(constant("ROTATION"), constant("OPACITY_LOGIT"))
+OPACITY_LOGIT = slice(constant("OPACITY_LOGIT"), constant("HARMONICS"))
+HARMONICS = slice(constant("HARMONICS"), None)
+HIGHEST_SH_DEGREE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    values: torch.Tensor  # (groups, fields, lanes); lanes beyond `count` mean nothing
+    count: int
+
+    @classmethod
+    def from_rows(cls, rows: torch.Tensor, device: Device) -> "Table":
+        """From (n, fields). Differentiable."""
+        count, fields = rows.shape
+        groups, lanes = device.groups(count), device.shape.lanes
+        padded = torch.nn.functional.pad(rows.to(device.memory, torch.float32), (0, 0, 0, groups * lanes - count))
+        return cls(padded.view(groups, lanes, fields).transpose(1, 2).contiguous(), count)
+
+    @classmethod
+    def zeros(cls, count: int, fields: int, device: Device) -> "Table":
+        return cls(device.zeros(device.groups(count), fields, device.shape.lanes), count)
+
+    @property
+    def fields(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def sh_degree(self) -> int:
+        return math.isqrt((self.fields - HARMONICS.start) // 3) - 1
+
+    def on_host(self) -> "Table":
+        return Table(self.values.cpu(), self.count)
+
+    def rows(self, fields: slice = slice(None)) -> torch.Tensor:
+        """A copy of some fields, (n, fields)."""
+        by_splat = self.values[:, fields].transpose(1, 2).clone(memory_format=torch.contiguous_format)
+        return by_splat.flatten(0, 1)[: self.count]
+
+    def read(self, splats: torch.Tensor, fields: slice) -> torch.Tensor:
+        lanes = self.values.shape[2]
+        return self.values[splats // lanes, fields, splats % lanes]
+
+    def write(self, splats: torch.Tensor, fields: slice, rows: torch.Tensor) -> None:
+        lanes = self.values.shape[2]
+        self.values[splats // lanes, fields, splats % lanes] = rows
+
+    def reordered(self, sources: torch.Tensor, device: Device) -> "Table":
+        """A table whose splat i is this one's splat sources[i], or zeros where that is -1."""
+        groups, lanes = device.groups(len(sources)), device.shape.lanes
+        padded = torch.nn.functional.pad(sources.int(), (0, groups * lanes - len(sources)), value=-1)
+        values = device.empty(groups, self.fields, lanes)
+        device.run([Launch("reorder", groups, table=self.values, sources=padded, fields=self.fields, reordered=values)])
+        return Table(values, len(sources))
+
+
+def parameter_table(splats: Splats, device: Device) -> Table:
+    harmonics = splats.harmonics[:, : (HIGHEST_SH_DEGREE + 1) ** 2]
+    columns = [
+        torch.tensor(splats.positions),
+        torch.tensor(splats.scales).clamp(min=1e-30).log(),
+        torch.tensor(splats.rotations),
+        torch.tensor(splats.opacities).logit(eps=1e-7)[:, None],
+        torch.tensor(harmonics).flatten(1),
+    ]
+    return Table.from_rows(torch.cat(columns, 1), device)
+
+
+def splats_of(parameters: Table) -> Splats:
+    parameters = parameters.on_host()  # the device's memory may be full
+    return Splats(
+        positions=parameters.rows(POSITION).numpy(),
+        scales=parameters.rows(LOG_SCALE).exp().numpy(),
+        rotations=torch.nn.functional.normalize(parameters.rows(ROTATION)).numpy(),
+        opacities=parameters.rows(OPACITY_LOGIT).sigmoid()[:, 0].numpy(),
+        harmonics=parameters.rows(HARMONICS).unflatten(1, (-1, 3)).numpy(),
+    )

@@ -1,0 +1,46 @@
+"""The splats being trained, with the optimiser's state."""
+
+from dataclasses import dataclass
+
+import torch
+
+from ..raster import Device
+from ..raster.table import POSITION, Table
+
+MORTON_BITS = 10  # for each axis
+
+
+@dataclass(eq=False)
+class Model:
+    """A table that is None counts as zeros. So the model is whole at every moment, also if memory runs out."""
+
+    device: Device
+    parameters: Table
+    moments: Table | None = None  # packed: see kernels/update.cu
+    statistics: Table | None = None  # since density control last ran
+
+    def rebuild(self, sources: torch.Tensor, fresh: torch.Tensor) -> torch.Tensor:
+        """Makes splat i a copy of splat sources[i], without its moments if fresh[i]. Returns where each ended up.
+
+        Splats that are close in space are put close in the tables, so that groups of lanes are culled together.
+        """
+        order = morton_order(self.parameters.rows(POSITION)[sources])
+        moments, self.statistics = self.moments, None
+        self.parameters, self.moments = self.parameters.reordered(sources[order], self.device), None
+        if moments:
+            self.moments = moments.reordered(torch.where(fresh, -1, sources)[order], self.device)
+        places = torch.empty_like(order)
+        places[order] = torch.arange(len(order), device=order.device)
+        return places
+
+
+def morton_order(positions: torch.Tensor) -> torch.Tensor:
+    """The order along a space-filling curve. Its cells follow quantiles, since far outliers would stretch a grid."""
+    if not len(positions):
+        return torch.zeros(0, dtype=torch.int64, device=positions.device)
+    cells = 1 << MORTON_BITS
+    sample = positions[:: max(1, len(positions) // (8 * cells))].nan_to_num().sort(0).values
+    edges = sample[torch.arange(1, cells, device=positions.device) * len(sample) // cells]
+    cell = torch.searchsorted(edges.T.contiguous(), positions.T.contiguous())
+    spread = torch.tensor([int(f"{index:b}", 8) for index in range(cells)], dtype=torch.int32).to(positions.device)
+    return (spread[cell[0]] | spread[cell[1]] << 1 | spread[cell[2]] << 2).argsort(stable=True)

@@ -1,0 +1,159 @@
+// L1, SSIM and their gradient: pair_pixels, then score_pixels, then loss_gradient.
+//
+// An item is a patch of one colour channel, LANES wide and PATCH_HEIGHT high, and a lane is a column of it. The
+// working planes have a margin of zeros around the picture, so the blurs need no tests at its edges.
+
+constexpr int WINDOW_RADIUS = 5;
+constexpr int WINDOW = 2 * WINDOW_RADIUS + 1;
+
+// The fields of the record in which a step's loss is added up.
+constexpr int ABSOLUTE_ERROR = 0;
+constexpr int SQUARED_ERROR = 1;
+constexpr int SIMILARITY = 2;
+
+// Each channel's working planes.
+constexpr int RENDERED = 0;
+constexpr int TARGET = 1;
+constexpr int BY_MEAN = 2;  // the SSIM's derivatives by the three blurs that the render enters
+constexpr int BY_SQUARES = 3;
+constexpr int BY_PRODUCT = 4;
+constexpr int WORKING_PLANES = 5;
+
+struct Loss {
+    const Step* step;
+    const Counts* counts;
+    const float* picture;
+    float* picture_gradient;
+    Strides strides;
+    float* working;  // the first pixel, inside the margin
+    Strides working_strides;
+    int patch_height;
+    float ssim_weight;
+    float* sums;
+};
+
+struct Patch {
+    const Loss& args;
+    int width, height;
+    int channel, left, top, bottom;
+
+    // Patches also cover the margin to the right and below, where a larger picture may have been before.
+    INLINE Patch(const Loss& args, int item) : args(args), width(args.step->view.width), height(args.step->view.height) {
+        const int columns = divide_up(width + WINDOW_RADIUS, LANES);
+        channel = item / columns % 3;
+        left = item % columns * LANES;
+        top = item / columns / 3 * args.patch_height;
+        bottom = smaller(top + args.patch_height, height + WINDOW_RADIUS);
+    }
+
+    INLINE bool is_idle() const { return top >= bottom || args.counts->overflow; }
+    INLINE Mask inside(int y) const { return lanes_before(y < height ? width : 0, left); }
+    INLINE int pixel(int plane, int y) const { return plane * args.strides.plane + y * args.strides.row + left; }
+    INLINE Floats from_photo(const unsigned char* plane, int y) const {
+        return load_bytes(plane + y * width + left) * (1.0f / 255);
+    }
+
+    INLINE float* working(int plane, int y) const {
+        const Strides& strides = args.working_strides;
+        return args.working + (long long)(channel * WORKING_PLANES + plane) * strides.plane + y * strides.row + left;
+    }
+};
+
+// A Gaussian of deviation 1.5, summing to one over the window.
+INLINE float window_weight(int tap) {
+    const int distance = tap < WINDOW_RADIUS ? WINDOW_RADIUS - tap : tap - WINDOW_RADIUS;
+    return distance == 0   ? 0.26601172f
+           : distance == 1 ? 0.21300554f
+           : distance == 2 ? 0.10936069f
+           : distance == 3 ? 0.03600077f
+           : distance == 4 ? 0.00759876f
+                           : 0.00102838f;
+}
+
+// Blurs COUNT quantities over the patch. sample(y, dx, values) gives them at an offset from each lane's column, and
+// finish(y, blurred) takes each row's result. Rows are blurred once, and then feed all the results that need them.
+template <int COUNT, class Sample, class Finish> INLINE void blur(const Patch& patch, Sample sample, Finish finish) {
+    Floats pending[COUNT][WINDOW] = {};
+    for (int y = patch.top - WINDOW_RADIUS; y < patch.bottom + WINDOW_RADIUS; ++y) {
+        Floats row[COUNT] = {}, blurred[COUNT];
+        UNROLL for (int tap = 0; tap < WINDOW; ++tap) {
+            Floats values[COUNT];
+            sample(y, tap - WINDOW_RADIUS, values);
+            UNROLL for (int i = 0; i < COUNT; ++i) row[i] += window_weight(tap) * values[i];
+        }
+        UNROLL for (int i = 0; i < COUNT; ++i) {
+            blurred[i] = pending[i][0] + window_weight(0) * row[i];
+            UNROLL for (int tap = 1; tap < WINDOW; ++tap) pending[i][tap - 1] = pending[i][tap] + window_weight(tap) * row[i];
+        }
+        if (y - WINDOW_RADIUS >= patch.top) finish(y - WINDOW_RADIUS, blurred);
+    }
+}
+
+// Puts the render and the photo over the same background. An ignored pixel is black in both.
+KERNEL(pair_pixels, Loss) {
+    const Patch patch(args, item);
+    if (patch.is_idle()) return;
+    const Photo& photo = args.step->photo;
+    const Vector<float>& backgrounds = args.step->view.background;
+    const float background = patch.channel == 0 ? backgrounds.x : patch.channel == 1 ? backgrounds.y : backgrounds.z;
+    for (int y = patch.top; y < patch.bottom; ++y) {
+        Floats rendered = 0.0f, target = 0.0f;
+        Mask counted = patch.inside(y);
+        if (y < patch.height && patch.left < patch.width) {
+            rendered = load(args.picture + patch.pixel(patch.channel, y)) +
+                       background * load(args.picture + patch.pixel(TRANSMITTANCE, y));
+            target = patch.from_photo(photo.colour + patch.channel * patch.width * patch.height, y);
+            if (photo.alpha) target = background + patch.from_photo(photo.alpha, y) * (target - background);
+            if (photo.mask) counted = counted & (patch.from_photo(photo.mask, y) > 0);
+        }
+        store(patch.working(RENDERED, y), counted ? rendered : Floats(0));
+        store(patch.working(TARGET, y), counted ? target : Floats(0));
+    }
+}
+
+KERNEL(score_pixels, Loss) {
+    constexpr float MEAN_FLOOR = 0.01f * 0.01f, VARIANCE_FLOOR = 0.03f * 0.03f;
+    const Patch patch(args, item);
+    if (patch.is_idle()) return;
+    Floats sums[3] = {};
+    const auto sample = [&](int y, int dx, Floats* values) {
+        const Floats a = load(patch.working(RENDERED, y) + dx), b = load(patch.working(TARGET, y) + dx);
+        values[0] = a, values[1] = b, values[2] = a * a + b * b, values[3] = a * b;
+    };
+    blur<4>(patch, sample, [&](int y, const Floats* blurred) {
+        const Floats a = blurred[0], b = blurred[1], squares = a * a + b * b;
+        const Floats means = 2 * a * b + MEAN_FLOOR, covariance = 2 * (blurred[3] - a * b) + VARIANCE_FLOOR;
+        const Floats mean_norm = squares + MEAN_FLOOR, variance_norm = blurred[2] - squares + VARIANCE_FLOOR;
+        const Floats inverse_norms = patch.inside(y) ? 1 / (mean_norm * variance_norm) : Floats(0);
+        const Floats similarity = means * covariance * inverse_norms;
+        store(patch.working(BY_MEAN, y),
+              2 * inverse_norms * (b * (covariance - means) - a * similarity * (variance_norm - mean_norm)));
+        store(patch.working(BY_SQUARES, y), -similarity * mean_norm * inverse_norms);
+        store(patch.working(BY_PRODUCT, y), 2 * means * inverse_norms);
+
+        const Floats error = patch.inside(y) ? load(patch.working(RENDERED, y)) - load(patch.working(TARGET, y)) : Floats(0);
+        sums[ABSOLUTE_ERROR] += magnitude(error);
+        sums[SQUARED_ERROR] += error * error;
+        sums[SIMILARITY] += similarity;
+    });
+    add_lane_sums<3>(args.sums + args.step->slot * RECORD_SIZE, sums);
+}
+
+KERNEL(loss_gradient, Loss) {
+    const Patch patch(args, item);
+    if (patch.is_idle() || patch.left >= patch.width) return;
+    const unsigned char* mask = args.step->photo.mask;
+    const float per_value = 1.0f / (3.0f * patch.width * patch.height);
+    const float l1_weight = (1 - args.ssim_weight) * per_value, ssim_weight = args.ssim_weight * per_value;
+    const auto sample = [&](int y, int dx, Floats* values) {
+        UNROLL for (int i = 0; i < 3; ++i) values[i] = load(patch.working(BY_MEAN + i, y) + dx);
+    };
+    blur<3>(patch, sample, [&](int y, const Floats* blurred) {
+        if (y >= patch.height) return;
+        const Floats a = load(patch.working(RENDERED, y)), b = load(patch.working(TARGET, y));
+        const Floats by_l1 = a > b ? Floats(l1_weight) : a < b ? Floats(-l1_weight) : Floats(0);
+        const Floats gradient = by_l1 - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);
+        const Mask counted = mask ? patch.inside(y) & (patch.from_photo(mask, y) > 0) : patch.inside(y);
+        store(args.picture_gradient + patch.pixel(patch.channel, y), counted ? gradient : Floats(0));
+    });
+}

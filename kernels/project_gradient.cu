@@ -1,0 +1,26 @@
+// The parameters' gradients as a table, for callers with an optimiser of their own.
+
+#include "projection_gradient.cuh"
+
+struct ProjectGradient {
+    SeenSplats seen;
+    const float* parameters;
+    float* gradients;  // must hold zeros
+};
+
+struct GradientTable {
+    float* gradients;
+
+    template <int COUNT> INLINE void take(int field, const Floats (&values)[COUNT]) {
+        UNROLL for (int i = 0; i < COUNT; ++i) store(gradients + (field + i) * LANES, values[i]);
+    }
+    INLINE void take(int field, const Vectors& values) { take<3>(field, {values.x, values.y, values.z}); }
+    INLINE void take_screen_gradient(Floats, Floats) {}
+};
+
+KERNEL(project_gradient, ProjectGradient) {
+    const Incoming incoming(args.seen, item);
+    if (!any_lane(incoming.seen)) return;
+    GradientTable table = {group_of(args.gradients, args.seen.fields, item)};
+    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, table);
+}
