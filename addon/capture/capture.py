@@ -17,7 +17,7 @@ HOLDOUT_STRIDE = 8
 class View:
     """A photo and the pinhole camera that sees it once its lens distortion is removed."""
 
-    name: str  # the photo's relative path, with forward slashes: its identity. Parts of a 360° photo add "#front" and so on
+    name: str  # its identity: the photo's relative path with forward slashes, then "#front" and so on if 360°
     photo: Path
     camera: Camera
     mask: Path | None = None  # black where the photo is to be ignored

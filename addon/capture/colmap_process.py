@@ -46,7 +46,8 @@ def undistort(lenses: list[Any]) -> list[Any]:
         lens, rescaled = (pycolmap.Camera(model=model, width=width, height=height, params=parameters) for _ in range(2))
         rescaled.rescale(*size)
         pinhole = pycolmap.undistort_camera(pycolmap.UndistortCameraOptions(), rescaled)
-        rays = np.c_[pinhole.cam_from_img(nodes * (pinhole.width, pinhole.height)), np.ones(len(nodes))]
+        pixels = np.c_[nodes * (pinhole.width, pinhole.height), np.ones(len(nodes))]
+        rays = pixels @ np.linalg.inv(pinhole.calibration_matrix()).T
         # Through the lens as it was solved, since rescaling one with a single focal length averages the two axes.
         samples = (lens.img_from_cam(rays) / (width, height)).T.reshape(2, len(NODES), len(NODES))
         if np.isfinite(samples).all():

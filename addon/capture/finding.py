@@ -17,6 +17,8 @@ PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".a
 MODEL_FOLDERS = (".", "[0-9]*", "sparse", "sparse/*", "colmap/sparse", "colmap/sparse/*")
 WORKSPACE_FOLDERS = ("dense/sparse", "dense/*/sparse", "[0-9]*/sparse", "distorted/sparse/*")
 TRANSFORMS_FILES = ("transforms.json", "transforms_train.json")
+NESTED_FOLDERS = ("sparse", "colmap", "distorted")  # between a project and its model
+NOT_PHOTOS = r"^\.|mask|depth|normal|render|output"  # folders whose pictures are named after the photos
 
 
 def find_model(picked: Path) -> Path:
@@ -115,26 +117,33 @@ def reduced_copies(folder: Path) -> list[Path]:
 
 def find_photo_folder(model: Path, names: Sequence[str]) -> PhotoFolder:
     """The folder with the photos that a COLMAP model was solved on."""
-    for project in _projects(model):
-        # The 3DGS scripts keep the originals in input, and undistorted copies, with a model of their own, in images.
-        usual = ("input",) if "distorted" in model.relative_to(project).parts else ("images", "input", "photos")
-        paths = [path for name in usual for path in (project / name, *reduced_copies(project / name))]
-        folders = [PhotoFolder(path) for path in (*paths, project) if path.is_dir()]
+    for paths in _photo_folders(model):
+        folders = [PhotoFolder(path) for path in paths if os.access(path, os.R_OK | os.X_OK) and path.is_dir()]
         counts = [sum(folder.find(name) is not None for name in names) for folder in folders]
         if any(counts):
             return next(folder for folder, count in zip(folders, counts, strict=True) if 2 * count > max(counts))
     raise InputError(
-        f"{model}: none of its {len(names):,} photos, such as {names[0]}, was found. "
-        "Put them in a folder called images, beside sparse"
+        f"{model}: none of its photos was found, such as {min(names)}. Put them in an images folder, beside sparse"
     )
 
 
-def _projects(model: Path) -> Iterator[Path]:
-    for folder in (model, *model.parents[:3]):
-        yield folder
-        # A dense workspace's model fits its own, undistorted photos only.
-        if folder.name == "dense":
+def _photo_folders(model: Path) -> Iterator[list[Path]]:
+    """Groups of likely folders, the likeliest first.
+
+    The search stays within the model's project: photos of the same name further up belong to another capture, or are
+    the originals of a dense workspace's undistorted ones.
+    """
+    projects = [model]
+    while projects[-1].name.lower() in NESTED_FOLDERS or (len(projects) == 1 and model.name):
+        projects.append(projects[-1].parent)
+    for project in projects:
+        # The 3DGS scripts keep the originals in input, and undistorted copies, with a model of their own, in images.
+        if "distorted" in model.relative_to(project).parts:
+            yield [project / "input"]
             return
+        yield [project / "images", *reduced_copies(project / "images"), project / "input", project]
+    if len(projects) > 2 or model.name == "sparse":
+        yield [path for path in sorted(projects[-1].iterdir()) if not re.search(NOT_PHOTOS, path.name.lower())]
 
 
 def find_mask(masks: PhotoFolder, name: str) -> Path | None:

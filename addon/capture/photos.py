@@ -11,6 +11,8 @@ from .capture import View
 from .photo_files import SHOWN_FROM_STORED, SIDEWAYS, STORED_FROM_SHOWN, decode, read_header
 from .resampling import resample
 
+SPARE_DETAIL = 1.25  # of the photo that a warp reads, over the view that it makes: less would blur, more would alias
+
 
 @dataclass(frozen=True, eq=False)
 class Photo:
@@ -36,7 +38,8 @@ def load_photo(view: View, max_size: int) -> Photo:
 
     # Reducing first keeps the warp, which has about one pixel of the photo for each of its own, from aliasing.
     stored, _ = read_header(view.photo)
-    size = _scaled(stored[::-1] if view.solved_upright else stored, camera.width / view.camera.width)
+    scale = min(1, SPARE_DETAIL * camera.width / view.camera.width)
+    size = _scaled(stored[::-1] if view.solved_upright else stored, scale)
     picture = decode(view.photo, size, view.solved_upright)
     transparent = picture.mode == "RGBA"
     # Premultiplied, so that the colour under transparent pixels does not bleed in.

@@ -52,9 +52,11 @@ def _read_colmap(images: Path) -> Capture:
     notes += _review(source, shots, missing)
 
     points, cloud = images.with_stem("points3D"), source / "points3D.ply"
-    seeds = colmap.read_points(points, MOST_SEEDS) if points.is_file() else _no_seeds()
+    seeds = colmap.read_points(points, MOST_SEEDS) if points.is_file() and points.stat().st_size else _no_seeds()
     if not len(seeds[0]) and cloud.is_file():
         seeds = ply.read_points(cloud, MOST_SEEDS)
+    if not len(seeds[0]):
+        notes.append("The model has no points, so training starts from random ones")
     return Capture(source, tuple(pinhole_views(shots, source)), *seeds, tuple(notes))
 
 

@@ -1,10 +1,12 @@
 """Where each pixel of a pinhole view lies in the photo that a real lens took."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.polynomial.chebyshev import chebder, chebpts1, chebvander
+from numpy.typing import NDArray
 
 from ..splats import Doubles
 
@@ -29,9 +31,25 @@ class LensWarp:
 
     def places(self, x: Doubles, y: Doubles) -> Doubles:
         """Fractions (2, rows, columns) of the photo's size, for the view's columns and rows, given from -1 to 1."""
-        degree = self.coefficients.shape[1] - 1
-        places: Doubles = chebvander(y, degree) @ self.coefficients @ chebvander(x, degree).T
+        places = _evaluate(self.coefficients, x, y)
+        if self._folds:
+            places[:, self._folded(x, y)] = -1
         return places
+
+    @cached_property
+    def _folds(self) -> bool:
+        return bool(self._folded(NODES, NODES).any())
+
+    def _folded(self, x: Doubles, y: Doubles) -> NDArray[np.bool]:
+        """Where a strong polynomial has turned back, and would show the photo a second time, mirrored."""
+        across, down = (_evaluate(chebder(self.coefficients, axis=axis), x, y) for axis in (2, 1))
+        folded: NDArray[np.bool] = (across[0] <= 0) | (across[0] * down[1] <= across[1] * down[0])
+        return folded
+
+
+def _evaluate(series: Doubles, x: Doubles, y: Doubles) -> Doubles:
+    values: Doubles = chebvander(y, series.shape[1] - 1) @ series @ chebvander(x, series.shape[2] - 1).T
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +62,7 @@ class CubeFace:
     def places(self, x: Doubles, y: Doubles) -> Doubles:
         right, down, forward = (a * x + b * y[:, None] + c for a, b, c in self.face_from_camera.T)
         longitude, latitude = np.arctan2(right, forward), np.arctan2(down, np.hypot(right, forward))
-        return np.stack([longitude / (2 * np.pi), latitude / np.pi]) + 0.5
+        return np.stack([longitude / (2 * np.pi) + 0.5, latitude / np.pi + 0.5])
 
 
 type Warp = LensWarp | CubeFace

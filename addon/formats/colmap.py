@@ -37,6 +37,8 @@ def count_poses(images: Path) -> int:
 def copy_poses(images: Path, folder: Path) -> list[str]:
     """Makes a model without points in `folder`. Each photo is named by its place in the list that is returned."""
     cameras = images.with_stem("cameras")
+    if not images.stat().st_size:
+        raise _damaged(images)
     if images.suffix == ".txt":
         lines = list(_text_poses(images))
         names = [name for _, name in lines]

@@ -72,7 +72,7 @@ def _rest_names(table: Table, path: Path) -> list[str]:
 
 def _far_centre(table: Table) -> Doubles:
     """The middle of double-precision positions that float32 would blur; otherwise zero."""
-    if table.dtype["x"].itemsize == 8:
+    if any(table.dtype[name].itemsize == 8 for name in POSITION):
         sample = columns(table[:: len(table) // 10_000 + 1], POSITION, np.float64)
         sample = sample[np.isfinite(sample).all(1)]
         if len(sample):
@@ -170,7 +170,8 @@ def _point_colours(table: Table) -> Floats:
         if present.issuperset(names):
             colours, stored = columns(table, names), table.dtype[names[0]]
             brightest = np.nanmax(colours, initial=0)
-            return colours * (255 if stored.kind == "f" and brightest <= 1 else 1 / 257 if brightest > 255 else 1)
+            white = 1 if stored.kind == "f" and brightest <= 1 else 65535 if brightest > 255 else 255
+            return np.asarray(colours * (255 / white))
     if present.issuperset(COLOUR):
         return 255 * (0.5 + SH_CONSTANT * columns(table, COLOUR))
     return np.full((len(table), 3), 128, np.float32)
