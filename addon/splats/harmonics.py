@@ -32,4 +32,5 @@ def turning_matrix(orthogonal: Doubles, degree: int) -> Doubles:
     """
     directions = np.random.default_rng(0).normal(size=(4 * (degree + 1) ** 2, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    return np.linalg.pinv(basis(directions, degree)) @ basis(directions @ orthogonal, degree)
+    fit, *_ = np.linalg.lstsq(basis(directions, degree), basis(directions @ orthogonal, degree))
+    return fit.astype(np.float64)

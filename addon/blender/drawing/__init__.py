@@ -1,9 +1,27 @@
-"""Splats on Blender's gpu module, for the viewport and for renders. Importing this makes nothing on the GPU."""
+"""Splats on Blender's gpu module, for the viewport and for renders. Registering makes nothing on the GPU."""
 
+from .gather import Contents, Gatherer, Placed, drawn_by_blender, register, unregister
 from .layers import Display, Layer, Style
 from .picture import Picture, Pixels
+from .presenter import Presenter
 from .renderer import Renderer
 from .upload import UploadedSplats
 from .view import View
 
-__all__ = ["Display", "Layer", "Picture", "Pixels", "Renderer", "Style", "UploadedSplats", "View"]
+__all__ = [
+    "Contents",
+    "Display",
+    "Gatherer",
+    "Layer",
+    "Picture",
+    "Pixels",
+    "Placed",
+    "Presenter",
+    "Renderer",
+    "Style",
+    "UploadedSplats",
+    "View",
+    "drawn_by_blender",
+    "register",
+    "unregister",
+]

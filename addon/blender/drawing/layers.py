@@ -31,7 +31,7 @@ class Layer:
 
     splats: UploadedSplats
     world_from_object: Doubles  # (instances, 4, 4), any affine maps
-    style: Style = Style()  # noqa: RUF009 (frozen)
+    style: Style = Style()
 
     @property
     def slot_count(self) -> int:

@@ -74,7 +74,7 @@ class Projector:
 
 def _depth_range(layer: Layer, corners: Doubles, view: View) -> Doubles:
     depths = view.camera.camera_from_world[2] @ layer.world_from_object @ corners
-    return np.clip([depths.min(), depths.max()], view.near, view.far)
+    return np.array([depths.min(), depths.max()], np.float64).clip(view.near, view.far)
 
 
 def _compile(degree: int) -> gpu.types.GPUShader:

@@ -1,12 +1,10 @@
 """Projects, sorts and blends."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import gpu
 import numpy as np
 
-from ...splats import Floats
 from . import shaders
 from .layers import Layer
 from .picture import Picture
@@ -28,8 +26,6 @@ class Renderer:
         self._arranged: tuple[View, tuple[Layer, ...]] | None = None  # what the slots hold
         self._quad_count = 0
         self._quads, self._splat_shader = _quads(), _splat_shader()
-        self._triangle, self._present_shader = shaders.screen_triangle(), _present_shader()
-        self._depth_shader = _depth_shader()
 
     def draw(
         self, picture: Picture, layers: Sequence[Layer], view: View, occluders: Callable[[], None] | None = None
@@ -41,42 +37,22 @@ class Renderer:
         self._arrange(tuple(layer for layer in layers if layer.slot_count), view)
         with picture.framebuffer.bind():
             gpu.state.viewport_set(0, 0, *picture.size)
-            with _state("NONE", write_depth=True):
+            with shaders.state("NONE", write_depth=True):
                 picture.framebuffer.clear(color=(0, 0, 0, 0), depth=1)
         if not self._quad_count:
             return
         if occluders:
-            with picture.occluder_framebuffer.bind(), _state("NONE", write_depth=True):
+            with picture.occluder_framebuffer.bind(), shaders.state("NONE", write_depth=True):
                 occluders()
-        with picture.framebuffer.bind(), _state("ALPHA_PREMULT"):
+        with picture.framebuffer.bind(), shaders.state("ALPHA_PREMULT"):
             shader = self._splat_shader
             shader.bind()
             shader.uniform_float("size", view.size)
-            shader.uniform_float("depth_terms", _depth_terms(view))
+            shader.uniform_float("depth_terms", view.depth_terms)
             shader.uniform_sampler("footprints", self._slots.footprints)
             shader.uniform_sampler("entries", self._slots.entries)
             shader.uniform_sampler("survivors", self._slots.survivors)
             self._quads.draw_instanced(shader, instance_count=-(-self._quad_count // QUADS))
-
-    def draw_depths(self, depths: Floats, left: int, bottom: int) -> None:
-        """For `occluders`: draws a block (height, width) as `read_depth` gave it from another frame buffer."""
-        viewport = gpu.state.viewport_get()
-        gpu.state.viewport_set(left, bottom, depths.shape[1], depths.shape[0])
-        texture = shaders.texture_of(depths[..., None], "R32F")
-        self._depth_shader.bind()
-        self._depth_shader.uniform_sampler("depths", texture)
-        self._triangle.draw(self._depth_shader)
-        gpu.state.viewport_set(*viewport)
-
-    def present(self, picture: Picture, view: View) -> None:
-        """Lays a picture over the active frame buffer, in linear light, except where that holds something nearer."""
-        shader = self._present_shader
-        shader.bind()
-        shader.uniform_float("depth_terms", _depth_terms(view))
-        shader.uniform_sampler("colours", picture.colours)
-        shader.uniform_sampler("weighted_depths", picture.weighted_depths)
-        with _state("ALPHA_PREMULT"):
-            self._triangle.draw(shader)
 
     def _arrange(self, layers: tuple[Layer, ...], view: View) -> None:
         if self._arranged == (view, layers):
@@ -88,24 +64,6 @@ class Renderer:
             self._projector.project(layers, view, self._slots)
             self._quad_count = self._sorter.sort(self._slots, count)
         self._arranged = view, layers
-
-
-@contextmanager
-def _state(blend: str, *, write_depth: bool = False) -> Iterator[None]:
-    before = gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()
-    gpu.state.blend_set(blend)
-    gpu.state.depth_test_set("LESS_EQUAL")
-    gpu.state.depth_mask_set(write_depth)
-    try:
-        yield
-    finally:
-        gpu.state.blend_set(before[0])
-        gpu.state.depth_test_set(before[1])
-        gpu.state.depth_mask_set(before[2])
-
-
-def _depth_terms(view: View) -> list[float]:
-    return list(view.clip_from_camera[2:, 2:].flat)
 
 
 def _quads() -> gpu.types.GPUBatch:
@@ -132,17 +90,3 @@ def _splat_shader() -> gpu.types.GPUShader:
     info.vertex_source(shaders.source("slots", "depth", "splat.vert"))
     info.fragment_source(shaders.source("splat.frag"))
     return gpu.shader.create_from_info(info)
-
-
-def _present_shader() -> gpu.types.GPUShader:
-    info = shaders.describe(depth_terms="VEC4")
-    info.sampler(0, "FLOAT_2D", "colours")
-    info.sampler(1, "FLOAT_2D", "weighted_depths")
-    info.fragment_out(0, "VEC4", "colour")
-    return shaders.screen_shader(info, "depth", "present.frag")
-
-
-def _depth_shader() -> gpu.types.GPUShader:
-    info = shaders.describe()
-    info.sampler(0, "FLOAT_2D", "depths")
-    return shaders.screen_shader(info, "copy_depth.frag")

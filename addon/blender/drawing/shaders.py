@@ -1,6 +1,7 @@
 """Shaders from the files in glsl/, and the geometry that they draw."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import gpu
@@ -23,6 +24,21 @@ def describe(defines: Mapping[str, int] | None = None, **uniforms: str) -> gpu.t
     for name, kind in uniforms.items():
         info.push_constant(kind, name)
     return info
+
+
+@contextmanager
+def state(blend: str, *, write_depth: bool = False) -> Iterator[None]:
+    """Blends and tests depth, then leaves the caller's state as it was."""
+    before = gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()
+    gpu.state.blend_set(blend)
+    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_mask_set(write_depth)
+    try:
+        yield
+    finally:
+        gpu.state.blend_set(before[0])
+        gpu.state.depth_test_set(before[1])
+        gpu.state.depth_mask_set(before[2])
 
 
 def screen_shader(info: gpu.types.GPUShaderCreateInfo, *fragment: str) -> gpu.types.GPUShader:

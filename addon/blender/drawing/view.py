@@ -1,6 +1,7 @@
 """What a picture is taken with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class View:
         corners = np.outer([-RAY_MARGIN, 1 + RAY_MARGIN], [camera.width, camera.height])
         return np.ravel((corners - camera.principal_point) / camera.focal)
 
-    @property
+    @cached_property
     def clip_from_camera(self) -> Doubles:
         """The OpenGL projection under which other geometry lines up with the splats, depth included."""
         (width, height), (focal_x, focal_y, x, y) = self.size, self.intrinsics
@@ -73,5 +74,10 @@ class View:
         return matrix
 
     @property
+    def depth_terms(self) -> list[float]:
+        """For glsl/depth.glsl."""
+        return list(self.clip_from_camera[2:, 2:].flat)
+
+    @property
     def clip_from_world(self) -> Doubles:
-        return self.clip_from_camera @ self.camera.camera_from_world
+        return np.asarray(self.clip_from_camera @ self.camera.camera_from_world, np.float64)

@@ -1,0 +1,142 @@
+"""Finds the splats of an evaluated depsgraph, and uploads only those that changed."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from weakref import WeakSet
+
+import bpy
+import numpy as np
+
+from ...splats import Doubles, Floats
+from ..pointcloud import from_pointcloud, holds_splats, is_splat, stored_fields
+from .upload import UploadedSplats
+
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
+MAX_SURFACES = 64  # more than these are not worth telling apart
+
+type Use = tuple[int, int, bool]  # an object's session_uid, the address of a point cloud it shows, and Edit Mode
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """One point cloud, wherever one object of the scene puts it."""
+
+    owner: bpy.types.Object  # the original that is hidden or selected: the instancer, if there is one
+    source: bpy.types.Object  # the original whose data this is
+    splats: UploadedSplats
+    world_from_object: Doubles  # (instances, 4, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Other geometry, which may hide splats."""
+
+    owner: bpy.types.Object
+    corners: Doubles  # (4, 8): its bounding box in the world, as homogeneous columns
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    placed: tuple[Placed, ...] = ()
+    surfaces: tuple[Surface, ...] | None = ()  # None if there are too many to list
+
+
+def drawn_by_blender(cloud: bpy.types.PointCloud) -> bool:
+    return getattr(cloud, "type", None) == "GAUSSIAN_SPLAT"  # from Blender 5.3 on
+
+
+class Gatherer:
+    """Follows one depsgraph. With `everything`, it also takes the splats that Blender would draw itself."""
+
+    def __init__(self, *, everything: bool = False) -> None:
+        self._everything = everything
+        self._address = 0
+        self._contents: Contents | None = None
+        self._uploads: dict[Use, UploadedSplats] = {}
+        self._changed: set[int] = set()
+        _gatherers.add(self)
+
+    def gather(self, depsgraph: bpy.types.Depsgraph) -> Contents:
+        """The very same value until the depsgraph changes. Needs an active GPU context."""
+        if depsgraph.as_pointer() != self._address:
+            self._address, self._contents, self._uploads = depsgraph.as_pointer(), None, {}
+        if self._contents is None:
+            self._contents = self._collect(depsgraph)
+        return self._contents
+
+    def note_updates(self, depsgraph: bpy.types.Depsgraph) -> None:
+        if depsgraph.as_pointer() == self._address:
+            self._contents = None
+            self._changed.update(
+                update.id.original.session_uid for update in depsgraph.updates if update.is_updated_geometry
+            )
+
+    def _collect(self, depsgraph: bpy.types.Depsgraph) -> Contents:
+        matrices: dict[tuple[bpy.types.Object, bpy.types.Object, bpy.types.PointCloud], list[Doubles]]
+        matrices, surfaces = defaultdict(list), list[Surface]()
+        for instance in depsgraph.object_instances:
+            object = instance.object  # a stand-in, which the next turn of the loop overwrites
+            if object.type not in SURFACE_TYPES or not instance.show_self:
+                continue
+            is_ours = object.type == "POINTCLOUD" and self._takes(object.data)
+            if not is_ours and len(surfaces) > MAX_SURFACES:
+                continue
+            owner, matrix = (instance.parent or object).original, np.array(instance.matrix_world, np.float64)
+            if not np.isfinite(matrix).all():
+                continue
+            if is_ours:
+                matrices[owner, object.original, object.data].append(matrix)
+            else:
+                surfaces.append(Surface(owner, matrix @ np.vstack([np.transpose(object.bound_box), np.ones(8)])))
+
+        # An address can be reused, so it names the same data only while an object that shows it is unchanged.
+        uses = {key: (key[1].session_uid, key[2].as_pointer(), key[1].mode == "EDIT") for key in matrices}
+        uploads = {
+            use[1:]: self._uploads[use] for use in uses.values() if use in self._uploads and use[0] not in self._changed
+        }
+        self._uploads, self._changed = {}, set()
+        placed = []
+        for (owner, source, cloud), use in uses.items():
+            if use[1:] not in uploads:
+                uploads[use[1:]] = _upload(cloud, source)
+            self._uploads[use] = uploads[use[1:]]
+            placed.append(Placed(owner, source, self._uploads[use], np.array(matrices[owner, source, cloud])))
+        return Contents(tuple(placed), tuple(surfaces) if len(surfaces) <= MAX_SURFACES else None)
+
+    def _takes(self, cloud: bpy.types.PointCloud) -> bool:
+        return holds_splats(cloud) and (self._everything or not drawn_by_blender(cloud))
+
+
+def _upload(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> UploadedSplats:
+    splats = from_pointcloud(cloud)
+    if is_splat(source):
+        splats = replace(splats, **stored_fields(source.data))
+    return UploadedSplats(splats, _selection(cloud) if source.mode == "EDIT" else None)
+
+
+def _selection(cloud: bpy.types.PointCloud) -> Floats:
+    attribute = cloud.attributes.get(".selection")
+    if attribute is None:  # how Blender says that everything is selected
+        return np.ones(len(cloud.points), np.float32)
+    values = np.empty(len(cloud.points), bool if attribute.data_type == "BOOLEAN" else np.float32)
+    attribute.data.foreach_get("value", values)
+    return values.astype(np.float32)
+
+
+_gatherers: WeakSet[Gatherer] = WeakSet()
+
+
+@bpy.app.handlers.persistent
+def _note_updates(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    for gatherer in list(_gatherers):
+        gatherer.note_updates(depsgraph)
+
+
+def register() -> None:
+    bpy.app.handlers.depsgraph_update_post.append(_note_updates)
+    bpy.app.handlers.frame_change_post.append(_note_updates)
+
+
+def unregister() -> None:
+    bpy.app.handlers.depsgraph_update_post.remove(_note_updates)
+    bpy.app.handlers.frame_change_post.remove(_note_updates)

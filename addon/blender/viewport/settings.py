@@ -1,0 +1,67 @@
+"""How an object's splats are shown, and by whom."""
+
+import bpy
+import numpy as np
+
+from ..drawing import Display, drawn_by_blender
+from ..pointcloud import holds_splats, write_attribute
+
+BLENDER_HAS_SPLATS = "type" in bpy.types.PointCloud.bl_rna.properties
+
+DISPLAYS = [
+    ("COLOR", "Color", "The splats as they were trained", Display.COLOR.value),
+    ("DEPTH", "Depth", "Near splats light, far splats dark", Display.DEPTH.value),
+    ("POINTS", "Points", "A dot at the center of each splat", Display.POINTS.value),
+    ("ELLIPSOIDS", "Ellipsoids", "The shape of each splat, except the faintest", Display.ELLIPSOIDS.value),
+]
+RENDERERS = [
+    ("SPLATSMITH", "Splatsmith", "Sorted and blended as in training", 0),
+    ("BLENDER", "Blender", "Blender's own Gaussian splats", 1),
+]
+
+
+def hide_spheres(cloud: bpy.types.PointCloud) -> None:
+    write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
+    cloud.update_tag()
+
+
+def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
+    cloud.type = "GAUSSIAN_SPLAT" if to_blender else "POINTS"
+    if not to_blender:
+        hide_spheres(cloud)
+    elif radius := cloud.attributes.get("radius"):
+        cloud.attributes.remove(radius)  # as Blender's importer leaves it
+
+
+@bpy.app.handlers.persistent
+def _adopt_orphans(*_: object) -> None:
+    """Blender 5.2 takes the splats that 5.3 imported for plain points, and would draw spheres over ours."""
+    for cloud in bpy.data.pointclouds:
+        if holds_splats(cloud) and not drawn_by_blender(cloud) and "radius" not in cloud.attributes:
+            hide_spheres(cloud)
+
+
+def register() -> None:
+    bpy.types.Object.splatsmith_display = bpy.props.EnumProperty(
+        name="Display As", description="How the viewport shows these splats", items=DISPLAYS, options=set()
+    )
+    if BLENDER_HAS_SPLATS:
+        # Nothing is stored: the point cloud's own type decides, so the two renderers can never both draw it.
+        bpy.types.PointCloud.splatsmith_renderer = bpy.props.EnumProperty(
+            name="Drawn By",
+            description="Which renderer draws these splats",
+            items=RENDERERS,
+            options=set(),
+            get=lambda cloud: int(drawn_by_blender(cloud)),
+            set=_set_renderer,
+        )
+    bpy.app.handlers.load_post.append(_adopt_orphans)
+    bpy.app.handlers.blend_import_post.append(_adopt_orphans)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_adopt_orphans)
+    bpy.app.handlers.blend_import_post.remove(_adopt_orphans)
+    if BLENDER_HAS_SPLATS:
+        del bpy.types.PointCloud.splatsmith_renderer
+    del bpy.types.Object.splatsmith_display
