@@ -9,7 +9,8 @@ struct Blend {
     const float* depth_limit;  // with depth only: a plane beyond which splats are hidden; may be null
 };
 
-// Every segment starts with all the light; join_segments then puts them behind each other.
+// Every segment starts with all the light; join_segments then puts them behind each other. A pixel that becomes
+// saturated inside a later segment therefore also gets the rest of that segment, which is less than SATURATED.
 template <bool WITH_DEPTH> INLINE void blend_segment(const Blend& args, const Tile& tile, const Segment& segment) {
     const Floats x = tile.x(), y = tile.y();
     Floats transmittance[BLOCKS], depth[BLOCKS] = {}, limit[BLOCKS];
@@ -24,8 +25,9 @@ template <bool WITH_DEPTH> INLINE void blend_segment(const Blend& args, const Ti
         const Footprint<float>& splat = batch[position];
         const Falloff falloff(splat, x, y);
         UNROLL for (int block = 0; block < BLOCKS; ++block) {
-            const Mask in_front = WITH_DEPTH ? splat.depth < limit[block] : Mask(-1);
-            const Floats weight = transmittance[block] * smaller(falloff.alpha(block, in_front), MOST_ALPHA);
+            Mask open = transmittance[block] >= SATURATED;
+            if (WITH_DEPTH) open = open & (splat.depth < limit[block]);
+            const Floats weight = transmittance[block] * smaller(falloff.alpha(block, open), MOST_ALPHA);
             colour[block] = colour[block] + scaled(splat.colour, weight);
             if (WITH_DEPTH) depth[block] += weight * splat.depth;
             transmittance[block] -= weight;
@@ -51,9 +53,10 @@ template <bool WITH_DEPTH> INLINE void join_tile(const Blend& args, int item) {
     for (int cut = tile.first_cut; cut * length < tile.end; ++cut) {
         const auto behind = Light<WITH_DEPTH>::read(cut_canvas(lists, cut), block);
         front.write(cut_canvas(lists, cut), block);
-        front.colour = front.colour + scaled(behind.colour, front.transmittance);
-        front.depth += front.transmittance * behind.depth;
-        front.transmittance *= behind.transmittance;
+        const Floats light = front.transmittance >= SATURATED ? front.transmittance : Floats(0);
+        front.colour = front.colour + scaled(behind.colour, light);
+        front.depth += light * behind.depth;
+        front.transmittance = light > 0 ? light * behind.transmittance : front.transmittance;
     }
     front.write(canvas, block);
 }

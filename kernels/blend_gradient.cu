@@ -45,7 +45,6 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
         FootprintGradient sums = {};
         Floats strongest = 0.0f;
         UNROLL for (int block = 0; block < BLOCKS; ++block) {
-            // Behind a saturated pixel, `behind` is rounding noise, which Adam would scale up to a full step.
             const Floats unlimited = falloff.alpha(block, transmittance[block] >= SATURATED);
             const Floats alpha = smaller(unlimited, MOST_ALPHA), weight = transmittance[block] * alpha;
             Floats own = dot(gradient[block].colour, splat.colour);

@@ -30,7 +30,6 @@ constexpr int RECORD_SIZE = 16;
 #include "lanes_simd.cuh"
 #endif
 
-#define OFFSET __builtin_offsetof
 #define UNROLL _Pragma("unroll")
 
 INLINE int smaller(int a, int b) { return a < b ? a : b; }

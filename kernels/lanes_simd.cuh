@@ -10,7 +10,8 @@
 
 #define KERNEL(name, Arguments)                                                \
     static INLINE void name##_item(const Arguments& args, int item);           \
-    EXPORT void name(const Arguments* shared, int first, int last) {           \
+    EXPORT __attribute__((flatten))                                            \
+    void name(const Arguments* shared, int first, int last) {                  \
         const Arguments args = *shared;                                        \
         for (int item = first; item < last; ++item) name##_item(args, item);   \
     }                                                                          \

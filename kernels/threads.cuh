@@ -27,3 +27,8 @@ EXPORT void run_launches(Launch* launches, int count, void (*yield_core)()) {
         }
     }
 }
+
+#ifdef _WIN32
+// Built without the C library, which would take zig a minute and a half to compile, a DLL needs its own entry point.
+extern "C" int DllMainCRTStartup(void*, unsigned, void*) { return 1; }
+#endif

@@ -16,7 +16,7 @@ from .device import DeviceError
 from .source import Shape
 
 FLAGS = (
-    *("-x", "c++", "-std=c++20", "-O3", "-g0", "-shared", "-nostdlib", "-fPIC"),
+    *("-x", "c++", "-std=c++20", "-O3", "-g0", "-shared", "-nostdlib", "-rtlib=compiler-rt", "-fPIC"),
     *("-fno-exceptions", "-fno-rtti", "-fno-stack-protector", "-fno-sanitize=all", "-fno-strict-aliasing"),
     *("-ffp-contract=fast", "-fno-math-errno", "-fno-signed-zeros", "-Wall", "-Werror", "-Wno-psabi"),
     "-Wno-unused-variable",

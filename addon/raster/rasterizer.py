@@ -52,7 +52,7 @@ class Rasterizer:
     def _build(self, pair_capacity: int) -> None:
         self.pair_capacity = pair_capacity
         ordering, by_depth = self._order_by_depth()
-        binning, self._lists = self._bin(by_depth)
+        binning, self.lists = self._bin(by_depth)
         self.forward = [self._project(), *ordering, *binning, *self._blend()]
 
     def recover(self) -> bool:
@@ -63,7 +63,7 @@ class Rasterizer:
         room = min(MOST_PAIRS, self.pair_capacity + self.device.free_bytes() // BYTES_PER_PAIR)
         if needed > room:
             raise MemoryError(f"{needed:,} pairs of a splat and a tile do not fit in memory")
-        self.forward, self._lists = [], {}
+        self.forward, self.lists = [], {}
         self.device.release_cache()
         self._build(min(room, int(needed * PAIR_HEADROOM)))
         self.counts.number("overflow").zero_()
@@ -131,7 +131,7 @@ class Rasterizer:
 
     def _blend(self) -> list[Launch]:
         canvas, shape = self.canvas, self.device.shape
-        arguments = {"lists": self._lists, "picture": canvas.picture, "strides": canvas.strides}
+        arguments = {"lists": self.lists, "picture": canvas.picture, "strides": canvas.strides}
         blocks = canvas.tiles * shape.tile_width * shape.tile_height // shape.lanes
         return [
             Launch(f"blend{self._variant}", self._segments, **arguments, depth_limit=self.depth_limit),
@@ -147,7 +147,7 @@ class Rasterizer:
         return Launch(
             f"blend_gradient{self._variant}",
             self._segments,
-            lists=self._lists,
+            lists=self.lists,
             picture=self.canvas.picture,
             picture_gradient=self.canvas.gradient,
             strides=self.canvas.strides,

@@ -97,6 +97,9 @@ def layout_assertions() -> str:
     """Has the compiler confirm the size of each struct that Python fills in, and each member's type and place."""
     structs = list({arguments.name: arguments for arguments in kernels().values()}.values())
     lines = [
+        "#ifdef __CUDACC_RTC__",  # NVRTC has no offsetof without headers
+        "#define __builtin_offsetof(type, member) __INTADDR__(&((type*)0)->member)",
+        "#endif",
         "template <class A, class B> constexpr bool SAME = false;",
         "template <class A> constexpr bool SAME<A, A> = true;",
         "template <class A> constexpr bool SAME<const A*, A*> = true;",
@@ -106,7 +109,9 @@ def layout_assertions() -> str:
         for name, member in layout.members.items():
             spelled = member.type + "*" * member.is_pointer + (f"[{member.length}]" if member.length else "")
             lines.append(f'static_assert(SAME<decltype({layout.name}::{name}), {spelled}>, "{name}");')
-            lines.append(f'static_assert(OFFSET({layout.name}, {name}) == {layout.offset(name)}, "{name}");')
+            lines.append(
+                f'static_assert(__builtin_offsetof({layout.name}, {name}) == {layout.offset(name)}, "{name}");'
+            )
             if member.type not in NUMBERS and struct(member.type) not in structs:
                 structs.append(struct(member.type))
     return "\n".join(lines)

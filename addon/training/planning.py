@@ -52,7 +52,7 @@ class Planner:
             steps["view"]["background"][index] = np.random.default_rng([self._settings.seed, 1, numbers[index]]).random(
                 3
             )
-        self._fill_rates(steps["rates"], numbers)
+        steps["rates"] = step_rates(recipe, numbers, self._extent)
         return Plan(steps, photos)
 
     def _choose_views(self, numbers: np.ndarray) -> list[int]:
@@ -64,14 +64,17 @@ class Planner:
         }
         return [int(orders[epoch][place]) for epoch, place in zip(epochs, places, strict=True)]
 
-    def _fill_rates(self, rates: np.ndarray, numbers: np.ndarray) -> None:
-        recipe = self._recipe
-        correction = np.sqrt(1 - recipe.second_decay**numbers) / (1 - recipe.first_decay**numbers)
-        decay = (recipe.final_position_rate / recipe.position_rate) ** np.minimum(numbers / recipe.decay_steps, 1)
-        rates["position"] = correction * recipe.position_rate * decay * self._extent
-        rates["log_scale"] = correction * recipe.log_scale_rate
-        rates["rotation"] = correction * recipe.rotation_rate
-        rates["opacity_logit"] = correction * recipe.opacity_rate
-        rates["colour"] = correction * recipe.colour_rate
-        rates["harmonics"] = correction * recipe.harmonics_rate
-        rates["dither"] = numbers * GOLDEN_STRIDE % 2**16
+
+def step_rates(recipe: Recipe, numbers: np.ndarray, extent: float) -> np.ndarray:
+    """The `Rates` of the steps with these numbers."""
+    rates = np.zeros(len(numbers), struct("Rates").dtype)
+    correction = np.sqrt(1 - recipe.second_decay**numbers) / (1 - recipe.first_decay**numbers)
+    decay = (recipe.final_position_rate / recipe.position_rate) ** np.minimum(numbers / recipe.decay_steps, 1)
+    rates["position"] = correction * recipe.position_rate * decay * extent
+    rates["log_scale"] = correction * recipe.log_scale_rate
+    rates["rotation"] = correction * recipe.rotation_rate
+    rates["opacity_logit"] = correction * recipe.opacity_rate
+    rates["colour"] = correction * recipe.colour_rate
+    rates["harmonics"] = correction * recipe.harmonics_rate
+    rates["dither"] = numbers * GOLDEN_STRIDE % 2**16
+    return rates

@@ -1,0 +1,1 @@
+from splatsmith.tests.raster.devices import every_device  # noqa: F401
