@@ -107,10 +107,10 @@ static std::vector<int> shuffled(int count, std::minstd_rand& random) {
 // Returns the first fault, or an empty string.
 extern "C" const char* launch(decltype(kernel) function, int blocks, int threads, const void* packed, int count) {
     static std::minstd_rand random;
-    static bool started = false;
+    static bool fibres_idle = false;
     if (threads > MOST_THREADS || threads % WARP) return "the emulator takes whole warps, four at most";
-    for (thread = 0; !started && thread < MOST_THREADS; ++thread) start_fibre();
-    started = true;
+    for (thread = 0; !fibres_idle && thread < MOST_THREADS; ++thread) start_fibre();
+    fibres_idle = false;  // a fault leaves them in the middle of the kernel
 
     kernel = function, arguments = packed, items = count;
     fault.clear();
@@ -121,9 +121,13 @@ extern "C" const char* launch(decltype(kernel) function, int blocks, int threads
         for (Fibre& fibre : fibres) fibre.finished = false, fibre.barriers = 0;
         const std::vector<int> lane_order = shuffled(WARP, random);
         std::vector<int> warps = shuffled(threads / WARP, random);
-        while (!warps.empty()) std::erase_if(warps, [&](int warp) { return !advance_warp(warp, lane_order); });
+        while (!warps.empty()) {
+            std::erase_if(warps, [&](int warp) { return !advance_warp(warp, lane_order); });
+            if (!fault.empty()) return fault.c_str();
+        }
     }
-    return fault.c_str();
+    fibres_idle = true;
+    return "";
 }
 
 }  // namespace emulator
