@@ -36,8 +36,7 @@ def shell(count: int) -> Splats:
         random.uniform(0.02, 1, count),
         random.standard_normal((count, 16, 3), np.float32) * 0.2,
     )
-    positions, scales, rotations, opacities, harmonics = (array.astype(np.float32) for array in arrays)
-    return Splats(positions, scales, rotations, opacities, harmonics)
+    return Splats(*(array.astype(np.float32) for array in arrays))
 
 
 def normalised(splats: Splats) -> Splats:
@@ -84,19 +83,22 @@ class Screen:
 
 
 def measure(splats: Splats, screen: Screen, frames: int) -> str:
-    cloud = to_pointcloud(splats, "Splats")
-    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Splats", cloud))
-    rates = {}
-    for renderer in ("BLENDER", "SPLATSMITH"):
-        cloud.splatsmith_renderer = renderer
+    object = bpy.data.objects.new("Splats", to_pointcloud(splats, "Splats"))
+    bpy.context.scene.collection.objects.link(object)
+
+    def rate(renderer: str, display_type: str) -> float:
+        object.data.splatsmith_renderer, object.display_type = renderer, display_type
         bpy.context.view_layer.update()
         screen.frame_seconds(-1)  # compiles and uploads
-        rates[renderer] = 1 / statistics.median(screen.frame_seconds(i / 10) for i in range(frames))
+        return 1 / statistics.median(screen.frame_seconds(i / 10) for i in range(frames))
+
+    blenders = rate("BLENDER", "TEXTURED")
+    ours = [rate("SPLATSMITH", display_type) for display_type in ("TEXTURED", "BOUNDS")]
     with screen.offscreen.bind():
         still = statistics.median(screen.handler_seconds(Matrix.Translation((0, 0, -3))) for _ in range(STILL_REDRAWS))
-    bpy.data.pointclouds.remove(cloud)
-    ours, blenders = rates["SPLATSMITH"], rates["BLENDER"]
-    return f"| {len(splats):,} | {ours:.2f} fps | {blenders:.2f} fps | {ours / blenders:.1f}x | {still * 1e3:.2f} ms |"
+    bpy.data.pointclouds.remove(object.data)
+    cells = [f"{len(splats):,}", f"{blenders:.3g} fps", *(f"{each:.3g} fps, {each / blenders:.1f}x" for each in ours)]
+    return f"| {' | '.join(cells)} | {still * 1e3:.2f} ms |"
 
 
 def main() -> None:
@@ -115,7 +117,8 @@ def main() -> None:
     viewport.register()
     width, height = arguments.size
     print(f"Blender {bpy.app.version_string}, {gpu.platform.backend_type_get()}, {gpu.platform.renderer_get()}")
-    print(f"\n| Splats at {width}x{height} | Splatsmith | Blender | Ratio | Python in a still redraw |\n{'|---' * 5}|")
+    print(f"\n| Splats at {width}x{height} | Blender | Splatsmith | Displayed as Bounds | Python in a still redraw |")
+    print("|---" * 5 + "|")
     area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(area=area, region=area.regions[-1]):
         for splats in [normalised(read_ply(arguments.ply))] if arguments.ply else map(shell, arguments.counts):

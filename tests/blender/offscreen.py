@@ -46,7 +46,7 @@ def in_viewport():
 
 
 def viewport_picture(view=VIEW, background=0.0, lines=()):
-    """In sRGB values. Blender calls no handlers off screen, so this sets the stage as it does in a window."""
+    """As on screen. Blender calls no handlers off screen, so this sets the stage as it does in a window."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
     colours = gpu.types.GPUTexture(view.size, format="RGBA32F")
     depths = gpu.types.GPUTexture(view.size, format="DEPTH_COMPONENT32F")
@@ -66,7 +66,7 @@ def viewport_picture(view=VIEW, background=0.0, lines=()):
             batch_for_shader(shader, "LINES", {"pos": lines}).draw(shader)
         handler.draw(bpy.context)
     linear = np.array(colours.read()).reshape(view.size[1], view.size[0], 4)[::-1, :, :3]
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return linear ** (1 / 2.2)
 
 
 def _load_matrices(view):

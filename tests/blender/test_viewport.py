@@ -321,3 +321,25 @@ def test_apply_transform_survives_undo_and_redo():
         step()
         assert psnr(viewport_picture(), before) > 50
     assert bpy.context.object.scale[:] == (1, 1, 1)
+
+
+def test_apply_transform_on_splats_older_than_the_add_on():
+    viewport.unregister()
+    object = add(SPLATS, MAPS["mirrored"])
+    bpy.context.view_layer.update()
+    viewport.register()
+    activate(object)
+    before = viewport_picture()
+    bpy.ops.object.transform_apply()
+    assert psnr(viewport_picture(), before) > 50
+
+
+def test_drawing_goes_on_after_undoing_anything(expected):
+    add(SPLATS)
+    bpy.ops.ed.undo_push()
+    for change in (lambda: None, lambda: bpy.data.texts.new("Note"), lambda: add(SPLATS, MAPS["scaled"])):
+        change()
+        bpy.ops.ed.undo_push()
+        viewport_picture()
+        bpy.ops.ed.undo()
+        assert psnr(viewport_picture(), expected(layer(SPLATS))) > 45

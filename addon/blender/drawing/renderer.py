@@ -82,7 +82,7 @@ def _splat_shader() -> gpu.types.GPUShader:
     info = shaders.describe({**DEFINES, "QUADS": QUADS}, depth_terms="VEC4", size="VEC2")
     info.sampler(0, "UINT_2D", "footprints")
     info.sampler(1, "FLOAT_2D", "entries")
-    info.sampler(2, "UINT_2D", "survivors")
+    info.sampler(2, "FLOAT_2D", "survivors")
     info.vertex_in(0, "INT", "corner")
     info.vertex_out(varyings)
     info.fragment_out(0, "VEC4", "colour")

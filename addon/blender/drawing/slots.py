@@ -28,7 +28,7 @@ class Slots:
         self.spare_entries = gpu.types.GPUTexture((ROW, self.rows), format="RG32F")
         self.tallies = gpu.types.GPUTexture((DIGITS, self.rows), format="R32UI")
         self.totals = gpu.types.GPUTexture((DIGITS, 1), format="R32UI")
-        self.survivors = gpu.types.GPUTexture((1, 1), format="R32UI")  # how many entries the sort kept
+        self.survivors = gpu.types.GPUTexture((1, 1), format="RG32F")  # an entry whose slot is how many the sort kept
 
     def suits(self, count: int) -> bool:
         return self.rows // 4 <= rows_for(count) <= self.rows

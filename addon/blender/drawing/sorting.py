@@ -5,6 +5,7 @@ from typing import Protocol
 
 import gpu
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...splats import Floats
 from . import shaders
@@ -53,11 +54,11 @@ class HostSorter:
     """Reads the keys back and sorts them with NumPy."""
 
     def sort(self, slots: Slots, count: int) -> int:
-        entries = read_entries(slots)
+        entries = _read_entries(slots)
         ordered = _in_order(entries[:count])
         entries[: len(ordered)] = ordered
-        write_entries(slots, entries)
-        slots.survivors.clear(format="UINT", value=(len(ordered),))
+        _write_entries(slots, entries)
+        slots.survivors = shaders.texture_of(_entries([0], [len(ordered)])[None], "RG32F")
         return len(ordered)
 
 
@@ -78,21 +79,23 @@ def sorts_correctly(sorter: Sorter, count: int) -> bool:
     random = np.random.default_rng(0)
     slots = Slots(count)
     keys = np.append(random.integers(0, 1 << KEY_BITS, 1 + count // 4), [CULLED] * (count // 16))
-    entries = np.empty((slots.rows * ROW, 2), np.float32)
-    entries[:, 0] = random.choice(keys, len(entries))
-    entries[:, 1] = (np.arange(len(entries), dtype=np.int32) | SLOT_TAG).view(np.float32)
-    write_entries(slots, entries)
+    entries = _entries(random.choice(keys, slots.rows * ROW), np.arange(slots.rows * ROW))
+    _write_entries(slots, entries)
     sorter.sort(slots, count)
-    survivors = int(np.ravel(slots.survivors.read())[0])
-    return np.array_equal(read_entries(slots)[:survivors], _in_order(entries[:count]))
+    survivors = np.asarray(slots.survivors.read(), np.float32).view(np.int32).item(1) & ~SLOT_TAG
+    return np.array_equal(_read_entries(slots)[:survivors], _in_order(entries[:count]))
 
 
-def read_entries(slots: Slots) -> Floats:
+def _read_entries(slots: Slots) -> Floats:
     return np.asarray(slots.entries.read(), np.float32).reshape(-1, 2)
 
 
-def write_entries(slots: Slots, entries: Floats) -> None:
+def _write_entries(slots: Slots, entries: Floats) -> None:
     slots.entries = shaders.texture_of(entries.reshape(-1, ROW, 2), "RG32F")
+
+
+def _entries(keys: ArrayLike, slots: ArrayLike) -> Floats:
+    return np.column_stack([np.asarray(keys, np.float32), (np.asarray(slots, np.int32) | SLOT_TAG).view(np.float32)])
 
 
 def _in_order(entries: Floats) -> Floats:
@@ -105,7 +108,7 @@ def _in_order(entries: Floats) -> Floats:
 def _compile(stage: str, *images: str) -> gpu.types.GPUShader:
     info = shaders.describe({**DEFINES, stage: 1}, shift="INT", slot_count="INT")
     for slot, name in enumerate(("survivors", *images)):
-        kind = ("RG32F", "FLOAT_2D") if name in {"source", "target"} else ("R32UI", "UINT_2D")
+        kind = ("RG32F", "FLOAT_2D") if name in {"survivors", "source", "target"} else ("R32UI", "UINT_2D")
         info.image(slot, *kind, name, qualifiers={"READ", "WRITE"})
     # Blender rejects `shared` in the main source.
     info.typedef_source(f"shared uint sums[{DIGITS}]; shared uint masks[{DIGITS * DIGITS // 32}];")

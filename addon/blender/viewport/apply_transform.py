@@ -69,6 +69,9 @@ def _finish(cloud: bpy.types.PointCloud, applied: Doubles) -> None:
 
 @bpy.app.handlers.persistent
 def _watch(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    if bpy.app.timers.is_registered(_start_over):  # timers do not run in the background
+        bpy.app.timers.unregister(_start_over)
+        _start_over()
     updated = [update.id.original for update in depsgraph.updates if isinstance(update.id, bpy.types.Object)]
     for object in filter(is_splat, updated):
         now = _state(object)

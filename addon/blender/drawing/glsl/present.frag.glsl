@@ -1,9 +1,9 @@
-/* Lays a picture of blended sRGB values over a frame buffer in linear light. */
+/* Lays a picture of blended sRGB values over a viewport's overlays. */
 
+/* Blender brings overlays to the screen by a plain gamma, not by the sRGB curve. */
 vec3 linear_light(vec3 value)
 {
-  vec3 v = clamp(value, 0.0, 1.0);
-  return mix(v / 12.92, pow((v + 0.055) / 1.055, vec3(2.4)), step(0.04045, v));
+  return pow(clamp(value, 0.0, 1.0), vec3(2.2));
 }
 
 void main()

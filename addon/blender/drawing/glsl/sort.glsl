@@ -8,7 +8,7 @@
 
 int entry_count()
 {
-  return shift == 0 ? slot_count : int(imageLoad(survivors, ivec2(0)).x);
+  return shift == 0 ? slot_count : slot_of(imageLoad(survivors, ivec2(0)));
 }
 
 #ifndef SCAN
@@ -98,7 +98,7 @@ void main()
   uint total = imageLoad(totals, ivec2(lane, 0)).x;
   uint start = sum_before(total);
   if (shift == 0 && row == 0 && lane == DIGITS - 1) {
-    imageStore(survivors, ivec2(0), uvec4(start + total));
+    imageStore(survivors, ivec2(0), make_entry(0.0, int(start + total)));
   }
   sums[lane] = start + imageLoad(tallies, ivec2(lane, row)).x; /* where the digit's next entry goes */
   for (int word = 0; word < WORDS; word++) {

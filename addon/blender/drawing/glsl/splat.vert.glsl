@@ -3,7 +3,7 @@
 void main()
 {
   int quad = gl_InstanceID * QUADS + corner / 4;
-  int rank = int(texelFetch(survivors, ivec2(0), 0).x) - 1 - quad;
+  int rank = slot_of(texelFetch(survivors, ivec2(0), 0)) - 1 - quad;
   if (rank < 0) { /* Only the device knows how many survived, so the spare quads collapse. */
     gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
     return;
