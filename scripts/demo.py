@@ -45,7 +45,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("capture", nargs="?", type=Path, help="a COLMAP project or a transforms.json to train instead")
-    parser.add_argument("--preset", default="draft", choices=dict(TrainSettings.declared())["preset"].choices)
+    parser.add_argument("--preset", default="standard", choices=dict(TrainSettings.declared())["preset"].choices)
     parser.add_argument("--steps", type=int, default=0, help="default: the preset's")
     parser.add_argument("--photos", type=int, default=60, help="of the built-in scene (default: 60)")
     parser.add_argument("--size", type=int, default=400, help="of those photos, in pixels (default: 400)")
@@ -53,6 +53,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     import bpy
+
     import splatsmith
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
@@ -74,7 +75,7 @@ def main() -> None:
     print(f"\nThe results are in {folder}:")
     print("  splat.png     the splat, from three sides")
     print("  splat.blend   the splat and its cameras; open it in a Blender that has the extension")
-    print("  splat.ply     for any splat viewer")
+    print("  splat.ply     for any splat viewer, in the capture's coordinates")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+
 from splatsmith.addon.capture import read_capture
 from splatsmith.addon.files import replacing
 from splatsmith.addon.formats.ply import read_ply

@@ -13,7 +13,6 @@ from .background import runner, state, trainer
 from .captures import tree
 from .splat_files import current_splat
 from .train import runs
-from .train.operator import RESULT
 
 
 class Sidebar(bpy.types.Panel):
@@ -98,7 +97,7 @@ class SPLATSMITH_PT_result(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout, result = self.layout, {}
         if splat := current_splat(context):
-            column, result = layout.column(align=True), splat.get(RESULT, {})
+            column, result = layout.column(align=True), splat.get(tree.RESULT, {})
             widgets.fact(column, "Name", splat.name)
             widgets.fact(column, "Splats", f"{len(splat.data.points):,}")
             if "training_seconds" in result:

@@ -10,17 +10,20 @@ from pathlib import Path
 from typing import ClassVar
 
 import bpy
+import numpy as np
 from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
 from mathutils import Vector
 
 from ..errors import InputError
 from ..formats.ply import read_ply, write_ply
+from ..splats.transform import transformed
 from . import objects, pointcloud
 from .captures import tree
 
 # For each axis that may point up in a file, the Euler angles that stand it upright, in quarter turns.
 TURNS = {"-Y": (-1, 0, 0), "Y": (1, 0, 0), "Z": (0, 0, 0), "-Z": (2, 0, 0), "X": (0, -1, 0), "-X": (0, 1, 0)}
 QUARTER_TURN = math.pi / 2
+FILE_FROM_WORLD = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
 
 
 class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
@@ -68,7 +71,7 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
 
 
 class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
-    """Save the splat as a PLY file, in its own coordinates and with its modifiers applied"""
+    """Save the splat as a PLY file, with its modifiers applied"""
 
     bl_idname = "splatsmith.export_splats"
     bl_label = "Export Splats"
@@ -76,6 +79,10 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
     filename_ext = ".ply"
     filepath: bpy.props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "PATH_SUPPORTS_BLEND_RELATIVE"})
     filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
+    as_placed: bpy.props.BoolProperty(
+        name="As Placed",
+        description="Save it as it stands in the scene, with -Y up as viewers expect. Otherwise keep its coordinates",
+    )
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -84,11 +91,16 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         object, path = current_splat(context), objects.absolute(self.filepath)
+        assert object
         try:
             if path.suffix.lower() != self.filename_ext:
                 raise InputError(f"{path}: the name must end in {self.filename_ext}")
-            splats = pointcloud.from_pointcloud(object.evaluated_get(context.evaluated_depsgraph_get()).data)
-            write_ply(path, replace(splats, **pointcloud.stored_fields(object.data)))
+            evaluated = object.evaluated_get(context.evaluated_depsgraph_get())
+            splats = replace(pointcloud.from_pointcloud(evaluated.data), **pointcloud.stored_fields(object.data))
+            if self.as_placed:
+                file_from_object = FILE_FROM_WORLD @ np.array(evaluated.matrix_world)
+                splats = transformed(replace(splats, origin=np.zeros(3)), file_from_object)
+            write_ply(path, splats)
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -7,7 +7,7 @@ import bpy
 from .background import runner, state
 
 CHARACTER_WIDTH = 6.4  # pixels at a scale of 1: a little over the interface font's mean
-MARGINS = 75
+MARGINS = 60
 
 
 def paragraph(context: bpy.types.Context, layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None:

@@ -1,5 +1,6 @@
 import bpy
 import pytest
+
 import splatsmith
 
 

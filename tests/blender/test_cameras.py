@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+
 from splatsmith.addon.blender import cameras
 from splatsmith.addon.errors import InputError
 from splatsmith.tests.blender.projection import pixels_in_blender

@@ -2,6 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
+
 from splatsmith.addon.blender.captures import tree
 from splatsmith.addon.capture import read_capture
 

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from PIL import Image
+
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import tree
 from splatsmith.tests import synthetic

@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+
 from splatsmith.addon.blender import pointcloud
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.splats import Splats

@@ -2,6 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Vector
+
 from splatsmith.addon.blender import pointcloud
 from splatsmith.addon.formats.ply import read_ply, write_ply, write_points
 from splatsmith.addon.splats import Splats
@@ -34,6 +35,19 @@ def test_the_chosen_axis_points_up(up, ply):
     bpy.ops.splatsmith.import_splats(filepath=str(ply), **({} if up == "-Y" else {"up": up}))
     axis = Vector([(-1 if "-" in up else 1) * (name in up) for name in "XYZ"])
     np.testing.assert_allclose(bpy.context.object.matrix_world @ axis, (0, 0, 1), atol=1e-6)
+
+
+def test_a_splat_exported_as_placed_comes_back_in_the_same_place(ply, tmp_path):
+    bpy.ops.splatsmith.import_splats(filepath=str(ply), up="X")
+    first = bpy.context.object
+    first.location, first.scale = (1, 2, 3), (2, 2, 2)
+    bpy.ops.splatsmith.export_splats(filepath=str(tmp_path / "placed.ply"), as_placed=True)
+    bpy.ops.splatsmith.import_splats(filepath=str(tmp_path / "placed.ply"))
+    before, after = (
+        [each.matrix_world @ point.co for point in each.data.points] for each in (first, bpy.context.object)
+    )
+    np.testing.assert_allclose(after, before, atol=1e-5)
+    np.testing.assert_allclose(read_ply(tmp_path / "placed.ply").scales, 2 * read_ply(ply).scales, rtol=1e-4)
 
 
 def test_a_bad_file_among_dropped_ones_is_named_and_the_rest_arrive(ply, tmp_path):

@@ -3,6 +3,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+
 import splatsmith
 from splatsmith.addon.blender import pointcloud, preferences
 from splatsmith.addon.blender.background import state

@@ -30,7 +30,7 @@ class JobOperator(bpy.types.Operator):
         try:
             runner.begin(self.start(context))
         except InputError as error:
-            state.messages[:] = [state.Message(self.kind, str(error), is_error=True)]
+            state.fail(self.kind, str(error))
             runner.redraw()
         else:
             if not self.clicked:

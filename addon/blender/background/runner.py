@@ -113,10 +113,10 @@ def _follow(activity: state.Activity, event: Event) -> None:
 def _end(activity: state.Activity, event: Done | Failure) -> None:
     try:
         if isinstance(event, Failure):
-            state.messages.append(state.Message(activity.kind, event.message, is_error=True))
+            state.fail(activity.kind, event.message)
         elif activity.deliver:
             activity.deliver(event.result)
     except InputError as error:
-        state.messages.append(state.Message(activity.kind, str(error), is_error=True))
+        state.fail(activity.kind, str(error))
     finally:
         forget()

@@ -52,3 +52,8 @@ class Message:
 
 running: Activity | None = None
 messages: list[Message] = []  # from the running job, or the last one
+
+
+def fail(kind: Kind, text: str) -> None:
+    """The cause of a failure stands alone, without the notes that came before it."""
+    messages[:] = [Message(kind, text, is_error=True)]

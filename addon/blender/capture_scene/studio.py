@@ -13,6 +13,7 @@ import numpy as np
 from ...errors import InputError
 from ...splats import Camera, Floats
 from .. import cameras
+from ..captures import framing
 
 NAME = "Splatsmith Capture"
 FAR = 1e5  # the far clip, in distances to the subject
@@ -67,6 +68,7 @@ def studio(context: bpy.types.Context, shown: set[bpy.types.Object] | None) -> I
 def _set_up_photos(scene: bpy.types.Scene, scratch: Path) -> None:
     """Keeps the engine and the view transform, which are the scene's look, and drops what a splat cannot hold."""
     scene.timeline_markers.clear()  # they can switch cameras
+    scene.pop(framing.LOAN, None)  # or our first camera would bring back an earlier resolution
     scene.display_settings.display_device = "sRGB"
     render = scene.render
     render.resolution_percentage = 100

@@ -37,10 +37,10 @@ def outline(depsgraph: bpy.types.Depsgraph, chosen: set[bpy.types.Object]) -> Do
         else:
             points = np.array(object.bound_box)
         pieces.append(points @ matrix[:3, :3].T + matrix[:3, 3])
-    points = np.concatenate(pieces)
-    if not len(points) or not np.ptp(points, axis=0).any():
+    everything = np.concatenate(pieces)
+    if not len(everything) or not np.ptp(everything, axis=0).any():
         raise InputError("Select the objects to capture. They must have a shape and show in renders")
-    return points
+    return everything
 
 
 def around(points: Doubles, settings: SceneCaptureSettings) -> list[Camera]:

@@ -4,16 +4,19 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from mathutils import Matrix
+import numpy as np
+from mathutils import Matrix, Vector
 
 from ...errors import InputError
-from ...formats.survey import read_survey
+from ...formats.survey import Survey, read_survey
 from ...jobs.client import Worker
 from ...jobs.jobs import SurveyJob
 from .. import objects
 from ..background import state
 from ..background.operators import JobOperator
 from . import framing, placement, tree
+
+VIEW_DISTANCE = 2.5  # in extents of the capture
 
 
 class SPLATSMITH_OT_import_capture(JobOperator):
@@ -81,7 +84,7 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
             scene.camera = tree.cameras_of(parent)[0]
             framing.follow_camera(scene)
         objects.select_only(bpy.context, parent)
-        _hide_relationship_lines()
+        _show(parent.matrix_basis, survey)
         state.messages += [state.Message("import", note) for note in survey.notes]
 
     worker = Worker()
@@ -92,9 +95,13 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
     return activity
 
 
-def _hide_relationship_lines() -> None:
-    """A dashed line from every camera to the parent would bury the scene."""
+def _show(world_from_capture: Matrix, survey: Survey) -> None:
+    """Points the viewports at the subject, with the cameras in view."""
+    centre = world_from_capture @ Vector(np.median(placement.subject(survey), axis=0))
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
-                area.spaces.active.overlay.show_relationship_lines = False
+                space = area.spaces.active
+                space.region_3d.view_location = centre
+                space.region_3d.view_distance = VIEW_DISTANCE * survey.extent * world_from_capture.median_scale
+                space.overlay.show_relationship_lines = False  # one from every camera would bury the scene

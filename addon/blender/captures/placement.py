@@ -15,12 +15,12 @@ def upright(survey: Survey) -> Matrix:
     """Stands the capture on the floor, with its subject over the world's origin, at a size that suits the viewport."""
     rotation = Vector(survey.up).rotation_difference((0, 0, 1)).to_matrix()
     scale = 1.0 if HANDY_EXTENTS[0] <= survey.extent <= HANDY_EXTENTS[1] else USUAL_EXTENT / survey.extent
-    subject = _subject(survey) @ np.array(rotation).T
-    foot = Vector((*np.median(subject[:, :2], axis=0), np.percentile(subject[:, 2], FLOOR_PERCENTILE)))
+    points = subject(survey) @ np.array(rotation).T
+    foot = Vector((*np.median(points[:, :2], axis=0), np.percentile(points[:, 2], FLOOR_PERCENTILE)))
     return Matrix.LocRotScale(-scale * foot, rotation, (scale,) * 3)
 
 
-def _subject(survey: Survey) -> Doubles:
+def subject(survey: Survey) -> Doubles:
     """The seed points without the distant background; failing those, a point ahead of each camera."""
     points = survey.seed_positions
     if not len(points):

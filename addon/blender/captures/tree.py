@@ -23,9 +23,11 @@ PHOTO = "splatsmith_photo"
 FRAME = "splatsmith_frame"
 # Of the seed points.
 SEEDS = "splatsmith_seeds"
+# Of a trained splat: a part of the job's result.
+RESULT = "splatsmith_result"
 
 MODEL_FOLDERS = {"colmap", "dense", "sparse"}
-CAMERA_SIZE, POINT_SIZE = 0.04, 0.002  # in extents of the capture
+CAMERA_SIZE, POINT_SIZE = 0.04, 0.003  # in extents of the capture
 # For each EXIF orientation: whether to mirror the photo, and then how many quarter turns to give it, clockwise.
 EXIF_TURNS = {
     1: (False, 0),
@@ -80,7 +82,7 @@ def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix) ->
 def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
     """Adds a trained splat, and puts away the seed points and earlier splats, which fill the same space."""
     for child in parent.children:
-        if SEEDS in child or pointcloud.is_splat(child):
+        if SEEDS in child or RESULT in child:
             objects.put_away(child)
     object.location = np.subtract(object.data[pointcloud.ORIGIN], parent[pointcloud.ORIGIN])
     _adopt(parent, parent.users_collection[0], object)

@@ -18,7 +18,7 @@ from ..background.operators import JobOperator
 from ..captures import tree
 from . import runs
 
-RESULT = "splatsmith_result"  # a custom property of a trained splat: the job's result
+RESULT_KEYS = ("output", "stopped", "steps", "training_seconds", "device", "psnr", "ssim")
 
 
 @properties.declares(TrainSettings, options={"SKIP_SAVE"})
@@ -59,7 +59,7 @@ class SPLATSMITH_OT_train(JobOperator):
                 return
             splats = read_ply(Path(result["output"]))
             object = bpy.data.objects.new(name, pointcloud.to_pointcloud(splats, name))
-            object[RESULT] = {key: value for key, value in result.items() if isinstance(value, str | float | bool)}
+            object[tree.RESULT] = {key: result[key] for key in RESULT_KEYS if result[key] is not None}
             if (parent := activity.capture) and parent.users_collection:
                 tree.add_splat(parent, object)
             else:  # deleted or undone meanwhile, which is no reason to lose the result
