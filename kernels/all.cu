@@ -18,4 +18,5 @@
 
 #ifndef __CUDACC__
 #include "threads.cuh"
+#pragma clang attribute pop
 #endif

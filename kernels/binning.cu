@@ -16,6 +16,7 @@ struct CountPairs {
 
 // An item is a group of splats in depth order.
 KERNEL(count_pairs, CountPairs) {
+    if (item * LANES >= args.counts->visible) return store_once(args.group_pairs + item, 0);
     const Mask real = lanes_before(args.counts->visible, item * LANES);
     const Ints tiles = gather(args.tile_counts, load(args.by_depth + item * LANES, real), real);
     store_once(args.group_pairs + item, sum_lanes(tiles));

@@ -25,9 +25,9 @@ template <bool WITH_DEPTH> INLINE void blend_segment(const Blend& args, const Ti
         const Footprint<float>& splat = batch[position];
         const Falloff falloff(splat, x, y);
         UNROLL for (int block = 0; block < BLOCKS; ++block) {
-            Mask open = transmittance[block] >= SATURATED;
-            if (WITH_DEPTH) open = open & (splat.depth < limit[block]);
-            const Floats weight = transmittance[block] * smaller(falloff.alpha(block, open), MOST_ALPHA);
+            Mask shows = (transmittance[block] >= SATURATED) & falloff.reaches(block);
+            if (WITH_DEPTH) shows = shows & (splat.depth < limit[block]);
+            const Floats weight = shows ? transmittance[block] * smaller(falloff.alpha(block), MOST_ALPHA) : Floats(0);
             colour[block] = colour[block] + scaled(splat.colour, weight);
             if (WITH_DEPTH) depth[block] += weight * splat.depth;
             transmittance[block] -= weight;

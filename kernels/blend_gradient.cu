@@ -43,9 +43,10 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
         const Footprint<float>& splat = batch[position];
         const Falloff falloff(splat, x, y);
         FootprintGradient sums = {};
-        Floats strongest = 0.0f;
+        Mask touched = 0;
         UNROLL for (int block = 0; block < BLOCKS; ++block) {
-            const Floats unlimited = falloff.alpha(block, transmittance[block] >= SATURATED);
+            const Mask shows = (transmittance[block] >= SATURATED) & falloff.reaches(block);
+            const Floats unlimited = shows ? falloff.alpha(block) : Floats(0);
             const Floats alpha = smaller(unlimited, MOST_ALPHA), weight = transmittance[block] * alpha;
             Floats own = dot(gradient[block].colour, splat.colour);
             if (WITH_DEPTH) own += gradient[block].depth * splat.depth;
@@ -58,11 +59,11 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
             sums.guu += gu * falloff.u(block);
             sums.colour = sums.colour + scaled(gradient[block].colour, weight);
             if (WITH_DEPTH) sums.depth += gradient[block].depth * weight;
-            strongest = larger(strongest, alpha);
+            touched = touched | shows;
             behind[block] -= share;
             transmittance[block] -= weight;
         }
-        if (!any_lane(strongest > 0)) return;
+        if (!any_lane(touched)) return;
         sums.gv = sums.g * falloff.v;
         sums.guv = sums.gu * falloff.v;
         sums.gvv = sums.gv * falloff.v;

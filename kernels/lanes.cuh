@@ -11,6 +11,7 @@
 //   gather(p, i, mask), scatter(...)     p[i], lane by lane
 //   load_bytes(p)                        LANES consecutive bytes, as floats
 //   load_block(p, stride), store_block   a block of pixels TILE_WIDTH wide, one a lane
+//   prefetch(p)                          a hint that p is needed soon
 //   store_once(p, value)                 one value, written after all lanes have read what was there
 //   any_lane(mask), lane_bits(mask)      votes
 //   from_lane(v, lane), sum_lanes(v)     one lane's value; the sum of all

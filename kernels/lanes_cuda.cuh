@@ -49,6 +49,8 @@ template <class T> INLINE void store(T* to, T value) { to[lane_index()] = value;
 template <class T> INLINE void store(T* to, T value, Mask mask) { if (mask) to[lane_index()] = value; }
 template <class T> INLINE void scatter(T* to, Ints index, T value, Mask mask) { if (mask) to[index] = value; }
 
+INLINE void prefetch(const void*) {}  // other warps run while one waits
+
 template <class T> INLINE void store_once(T* to, T value) {
     __syncwarp();
     if (lane_index() == 0) *to = value;

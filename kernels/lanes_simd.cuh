@@ -1,6 +1,8 @@
 // Lanes as one of clang's vectors. lanes.cuh says what each operation does.
 
-#define INLINE inline __attribute__((always_inline))
+// Lambdas too must be inlined, or the vectors that they capture stay in memory. all.cu ends the pragma.
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#define INLINE inline
 
 #ifdef _WIN32
 #define EXPORT extern "C" __declspec(dllexport)
@@ -10,8 +12,7 @@
 
 #define KERNEL(name, Arguments)                                                \
     static INLINE void name##_item(const Arguments& args, int item);           \
-    EXPORT __attribute__((flatten))                                            \
-    void name(const Arguments* shared, int first, int last) {                  \
+    EXPORT void name(const Arguments* shared, int first, int last) {           \
         const Arguments args = *shared;                                        \
         for (int item = first; item < last; ++item) name##_item(args, item);   \
     }                                                                          \
@@ -62,11 +63,16 @@ template <class T> INLINE void store(T* to, Lanes<T> value, Mask mask) {
 template <class T> INLINE void scatter(T* to, Ints index, Lanes<T> value, Mask mask) {
     __builtin_masked_scatter(as_bools(mask), index, value, to);
 }
+INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
+
 template <class T> INLINE void store_once(T* to, T value) { *to = value; }
 
 INLINE Floats load_block(const float* from, int stride) {
     Floats block;
-    for (int lane = 0; lane < LANES; ++lane) block[lane] = from[lane / TILE_WIDTH * stride + lane % TILE_WIDTH];
+    for (int row = 0; row < LANES / TILE_WIDTH; ++row) {
+        __builtin_memcpy(reinterpret_cast<float*>(&block) + row * TILE_WIDTH, from + row * stride, 4 * TILE_WIDTH);
+        __builtin_prefetch(from + (row + TILE_HEIGHT) * stride);  // the next tile is the one below
+    }
     return block;
 }
 INLINE void store_block(float* to, int stride, Floats block) {
@@ -127,8 +133,10 @@ template <class Fields> INLINE void store_records(float* records, const Fields& 
     for (int i = 0; i < RECORD_SIZE; ++i) store(records + i * LANES, table.rows[i]);
 }
 
+using Record = float __attribute__((ext_vector_type(RECORD_SIZE)));
+
 // Each round adds neighbouring lanes and packs two vectors into one, until the sums stand side by side.
-template <int COUNT, int WIDTH = LANES> INLINE void add_packed_sums(float* record, const Floats* values) {
+template <int COUNT, int WIDTH = LANES> INLINE Record sums_across_lanes(const Floats* values) {
     if constexpr (WIDTH > 1) {
         Floats packed[(COUNT + 1) / 2];
 #pragma unroll
@@ -136,24 +144,24 @@ template <int COUNT, int WIDTH = LANES> INLINE void add_packed_sums(float* recor
             const Floats a = values[2 * i], b = 2 * i + 1 < COUNT ? values[2 * i + 1] : Floats(0);
             packed[i] = Shuffle::evens(a, b) + Shuffle::odds(a, b);
         }
-        add_packed_sums<(COUNT + 1) / 2, WIDTH / 2>(record, packed);
+        return sums_across_lanes<(COUNT + 1) / 2, WIDTH / 2>(packed);
     } else {
-        using Record = float __attribute__((ext_vector_type(RECORD_SIZE), aligned(4)));
         Record sums = 0;
         __builtin_memcpy(&sums, values, COUNT * LANES < RECORD_SIZE ? 4 * COUNT * LANES : sizeof sums);
-
-        // The record's last word is a lock. One exchange is cheaper than an atomic add a value.
-        constexpr int HELD = 0x3f800000;  // 1.0f, which the vector add below leaves as it is
-        int* lock = reinterpret_cast<int*>(record + RECORD_SIZE - 1);
-        while (__atomic_exchange_n(lock, HELD, __ATOMIC_ACQUIRE)) spin_pause();
-        *reinterpret_cast<Record*>(record) += sums;
-        __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+        return sums;
     }
 }
 
+// A record's last word is its lock: one exchange is cheaper than an atomic add a value. The adds stay clear of that
+// word, since a wide load that overlaps a narrow store has to wait for it.
 template <int COUNT> INLINE void add_lane_sums(float* record, const Floats* values) {
-    static_assert(COUNT < RECORD_SIZE, "the last word is the lock");
-    add_packed_sums<COUNT>(record, values);
+    static_assert(COUNT <= 12, "eight values and then four");
+    const Record sums = sums_across_lanes<COUNT>(values);
+    int* lock = reinterpret_cast<int*>(record + RECORD_SIZE - 1);
+    while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)) spin_pause();
+    *reinterpret_cast<decltype(sums.lo + 0)*>(record) += sums.lo;
+    *reinterpret_cast<decltype(sums.hi.lo + 0)*>(record + 8) += sums.hi.lo;
+    __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
 }
 
 template <class Fields> struct Batch {

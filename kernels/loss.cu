@@ -57,6 +57,11 @@ struct Patch {
         const Strides& strides = args.working_strides;
         return args.working + (long long)(channel * WORKING_PLANES + plane) * strides.plane + y * strides.row + left;
     }
+
+    // A CPU does not foresee a walk down a column, but it will take the patch to the right next.
+    INLINE void prefetch_next(int y) const {
+        UNROLL for (int plane = 0; plane < WORKING_PLANES; ++plane) prefetch(working(plane, y) + 2 * LANES);
+    }
 };
 
 // A Gaussian of deviation 1.5, summing to one over the window.
@@ -121,6 +126,7 @@ KERNEL(score_pixels, Loss) {
         values[0] = a, values[1] = b, values[2] = a * a + b * b, values[3] = a * b;
     };
     blur<4>(patch, sample, [&](int y, const Floats* blurred) {
+        patch.prefetch_next(y);
         const Floats a = blurred[0], b = blurred[1], squares = a * a + b * b;
         const Floats means = 2 * a * b + MEAN_FLOOR, covariance = 2 * (blurred[3] - a * b) + VARIANCE_FLOOR;
         const Floats mean_norm = squares + MEAN_FLOOR, variance_norm = blurred[2] - squares + VARIANCE_FLOOR;
@@ -150,6 +156,8 @@ KERNEL(loss_gradient, Loss) {
     };
     blur<3>(patch, sample, [&](int y, const Floats* blurred) {
         if (y >= patch.height) return;
+        patch.prefetch_next(y);
+        prefetch(args.picture_gradient + patch.pixel(patch.channel, y) + LANES);
         const Floats a = load(patch.working(RENDERED, y)), b = load(patch.working(TARGET, y));
         const Floats by_l1 = a > b ? Floats(l1_weight) : a < b ? Floats(-l1_weight) : Floats(0);
         const Floats gradient = by_l1 - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);

@@ -127,9 +127,7 @@ struct Falloff {
 
     INLINE Floats u(int block) const { return block ? first_u + u_per_y * (block * BLOCK_HEIGHT) : first_u; }
 
-    // Before the limit of MOST_ALPHA; 0 outside `wanted`.
-    INLINE Floats alpha(int block, Mask wanted) const {
-        const Floats exponent = peak - u(block) * u(block);
-        return (wanted & (exponent >= LOG2_LEAST_ALPHA)) ? power_of_two(exponent) : Floats(0);
-    }
+    INLINE Floats exponent(int block) const { return peak - u(block) * u(block); }
+    INLINE Mask reaches(int block) const { return exponent(block) >= LOG2_LEAST_ALPHA; }
+    INLINE Floats alpha(int block) const { return power_of_two(exponent(block)); }  // before any limit
 };

@@ -30,10 +30,10 @@ class InstructionSet:
     shape: Shape
 
 
-AVX512 = InstructionSet("AVX-512", ("-mcpu=x86_64_v4", "-mprefer-vector-width=512"), Shape(16, 8, 8, 11))
-AVX2 = InstructionSet("AVX2", ("-mcpu=x86_64_v3",), Shape(8, 8, 8, 11))
-SSE4 = InstructionSet("SSE4", ("-mcpu=x86_64_v2",), Shape(8, 8, 8, 11))
-NEON = InstructionSet("NEON", ("-mcpu=baseline",), Shape(8, 8, 8, 11))
+AVX512 = InstructionSet("AVX-512", ("-mcpu=x86_64_v4", "-mprefer-vector-width=512"), Shape(16, 8, 8, 13))
+AVX2 = InstructionSet("AVX2", ("-mcpu=x86_64_v3",), Shape(8, 8, 8, 13))
+SSE4 = InstructionSet("SSE4", ("-mcpu=x86_64_v2",), Shape(8, 8, 8, 13))
+NEON = InstructionSet("NEON", ("-mcpu=baseline",), Shape(8, 8, 8, 13))
 
 
 def native_instruction_set() -> InstructionSet:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+
 from splatsmith.addon.raster import cpu_build, cuda
 from splatsmith.addon.raster.cpu import CpuDevice
 from splatsmith.tests.raster.emulator import EmulatedGpu

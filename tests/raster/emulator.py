@@ -6,6 +6,7 @@ import subprocess
 
 import platformdirs
 import torch
+
 from splatsmith.addon.raster import Device, cuda, source
 
 TESTING = source.KERNELS / "testing"

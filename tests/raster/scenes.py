@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from scipy.spatial.transform import Rotation
+
 from splatsmith.addon.raster import Parameters, rasterize
 from splatsmith.addon.splats import Camera
 from splatsmith.tests import oracle

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+
 from splatsmith.addon.raster.canvas import Canvas
 from splatsmith.addon.raster.launch import Launch, Structs
 from splatsmith.addon.raster.rasterizer import Rasterizer

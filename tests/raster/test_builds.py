@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+
 from splatsmith.addon.raster import cpu_build, cuda, source
 from splatsmith.addon.raster.device import DeviceError
 from splatsmith.addon.raster.launch import Launch, Structs

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from splatsmith.addon.raster import cuda
 from splatsmith.tests.raster.emulator import EmulatedGpu, build
 from splatsmith.tests.raster.scenes import PLAIN, assert_matches_oracle
@@ -66,8 +67,8 @@ BUGS = {
     ),
     "a missing barrier": ("__syncwarp();  // slower lanes", "//", "a race in shared memory"),
     "a vote in a divergent branch": (
-        "if (!any_lane(strongest > 0)) return;",
-        "if (strongest == 0) return;",
+        "if (!any_lane(touched)) return;",
+        "if (!touched) return;",
         "lanes have diverged",
     ),
 }

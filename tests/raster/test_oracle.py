@@ -7,6 +7,7 @@ import pytest
 import torch
 from scipy import special
 from scipy.spatial.transform import Rotation
+
 from splatsmith.addon.raster import Parameters
 from splatsmith.tests import oracle
 from splatsmith.tests.raster.scenes import PLAIN

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+
 from splatsmith.addon.raster import Parameters, Renderer, rasterize, self_test
 from splatsmith.addon.raster.table import Table, splats_of
 from splatsmith.tests import oracle

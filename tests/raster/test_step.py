@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+
 from splatsmith.addon.raster import Parameters
 from splatsmith.addon.raster.canvas import Canvas
 from splatsmith.addon.raster.loss import DevicePhoto
