@@ -284,9 +284,10 @@ def test_blenders_own_import_is_drawn_by_one_renderer_at_a_time(expected, tmp_pa
 
     cloud.splatsmith_renderer = "SPLATSMITH"
     assert (cloud.type, {item.value for item in cloud.attributes["radius"].data}) == ("POINTS", {0})
+    assert bpy.context.object.display_type == "BOUNDS"
     assert psnr(viewport_picture(), expected(layer(SPLATS))) > 45
     cloud.splatsmith_renderer = "BLENDER"
-    assert cloud.type == "GAUSSIAN_SPLAT"
+    assert (cloud.type, bpy.context.object.display_type) == ("GAUSSIAN_SPLAT", "TEXTURED")
     assert not viewport_picture().any()
 
 

@@ -31,6 +31,10 @@ def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
         hide_spheres(cloud)
     elif radius := cloud.attributes.get("radius"):
         cloud.attributes.remove(radius)  # as Blender's importer leaves it
+    for object in bpy.data.objects:
+        if object.data == cloud:
+            # Blender's points of no size take longer to draw than our splats do, and Bounds leaves them out.
+            object.display_type = "TEXTURED" if to_blender else "BOUNDS"
 
 
 @bpy.app.handlers.persistent
