@@ -59,7 +59,7 @@ def main() -> None:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     splatsmith.register()
     folder = new_folder(arguments.output.absolute(), "demo")
-    capture = arguments.capture.absolute() if arguments.capture else folder / "capture"
+    capture = arguments.capture.absolute() if arguments.capture else folder / "toadstools"
     try:
         if not arguments.capture:
             capture_toadstools(capture, arguments.photos, arguments.size)
