@@ -90,7 +90,7 @@ class TrainSettings(Settings):
     device: str = DEVICE.as_field()
     seed: int = Setting(0, "Seed", "Seed of the random choices", limits=(0, 2**31 - 1)).as_field()
     checkpoint_seconds: int = Setting(
-        120, "Checkpoint Interval", "Seconds of training between checkpoints", limits=(1, 86_400)
+        120, "Save Every", "Seconds of training between checkpoints", limits=(1, 86_400)
     ).as_field()
 
 

@@ -10,11 +10,14 @@ from ..errors import InputError
 from ..splats import Doubles, Floats, Splats
 
 FORMAT_VERSION = 1
+# Blender takes longer over points of no size than we do over the splats, and only this display leaves them out.
+DISPLAY_TYPE = "BOUNDS"
 
 # Custom properties of the point cloud.
 VERSION = "splatsmith_version"
 ORIGIN = "splatsmith_origin"
 ANTIALIASED = "splatsmith_antialiased"
+UP = "splatsmith_up"
 
 BASE = "radiance:base"  # the constant term of the harmonics, then opacity
 HARMONIC = "radiance:sh_{}"  # the other terms, from 0
@@ -33,13 +36,18 @@ def is_splat(object: bpy.types.Object | None) -> bool:
     return object is not None and object.type == "POINTCLOUD" and holds_splats(object.data)
 
 
+def to_object(splats: Splats, name: str) -> bpy.types.Object:
+    """A new, unlinked splat object."""
+    object = bpy.data.objects.new(name, to_pointcloud(splats, name))
+    object.display_type = DISPLAY_TYPE
+    return object
+
+
 def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
     cloud = bpy.data.pointclouds.new(name)
     cloud.resize(len(splats))
     write_attribute(cloud, "position", "FLOAT_VECTOR", splats.positions)
-    write_attribute(
-        cloud, "radius", "FLOAT", np.zeros(len(splats), np.float32)
-    )  # or Blender draws spheres over our splats
+    hide_spheres(cloud)
     write_attribute(cloud, "scale", "FLOAT_VECTOR", splats.scales)
     write_attribute(cloud, "rotation", "QUATERNION", splats.rotations)
     write_attribute(cloud, BASE, "FLOAT4", np.column_stack([splats.harmonics[:, 0], splats.opacities]))
@@ -48,7 +56,15 @@ def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
     cloud[VERSION] = FORMAT_VERSION
     cloud[ORIGIN] = splats.origin.tolist()
     cloud[ANTIALIASED] = splats.antialiased
+    if splats.up is not None:
+        cloud[UP] = splats.up.tolist()
     return cloud
+
+
+def hide_spheres(cloud: bpy.types.PointCloud) -> None:
+    """Or Blender draws its own points over our splats."""
+    write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
+    cloud.update_tag()
 
 
 def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
@@ -77,6 +93,7 @@ def stored_fields(cloud: bpy.types.PointCloud) -> dict[str, Any]:
     return {
         "origin": np.array(cloud.get(ORIGIN, (0, 0, 0)), np.float64),
         "antialiased": bool(cloud.get(ANTIALIASED, False)),
+        "up": np.array(cloud[UP], np.float64) if UP in cloud else None,
     }
 
 

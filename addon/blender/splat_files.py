@@ -4,7 +4,6 @@ The attributes keep a file's own coordinates and the object's rotation stands th
 way in and out.
 """
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -12,17 +11,15 @@ from typing import ClassVar
 import bpy
 import numpy as np
 from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
-from mathutils import Vector
 
 from ..errors import InputError
 from ..formats.ply import read_ply, write_ply
 from ..splats.transform import transformed
 from . import objects, pointcloud
-from .captures import tree
+from .captures import placement, tree
 
-# For each axis that may point up in a file, the Euler angles that stand it upright, in quarter turns.
-TURNS = {"-Y": (-1, 0, 0), "Y": (1, 0, 0), "Z": (0, 0, 0), "-Z": (2, 0, 0), "X": (0, -1, 0), "-X": (0, 1, 0)}
-QUARTER_TURN = math.pi / 2
+AXES = {"-Y": (0, -1, 0), "Y": (0, 1, 0), "Z": (0, 0, 1), "-Z": (0, 0, -1), "X": (1, 0, 0), "-X": (-1, 0, 0)}
+USUAL_UP = AXES["-Y"]
 FILE_FROM_WORLD = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
 
 
@@ -43,8 +40,11 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
     filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
     up: bpy.props.EnumProperty(
         name="Up",
-        description="The axis that points up in the file. Most splat files have -Y",
-        items=[(axis, axis, "") for axis in TURNS],
+        description="The axis that points up in the file",
+        items=[
+            ("AUTO", "Automatic", "What the file says, or else -Y, as most splat files have it"),
+            *((axis, axis, "") for axis in AXES),
+        ],
     )
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
@@ -64,8 +64,9 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
 
     def _import(self, context: bpy.types.Context, path: Path) -> None:
         splats = read_ply(path, note=lambda text: self.report({"WARNING"}, text))
-        object = bpy.data.objects.new(path.stem, pointcloud.to_pointcloud(splats, path.stem))
-        object.rotation_euler = QUARTER_TURN * Vector(TURNS[self.up])
+        object = pointcloud.to_object(splats, path.stem)
+        up = AXES.get(self.up, USUAL_UP if splats.up is None else splats.up)
+        object.rotation_euler = placement.standing(up).to_euler()
         (context.collection if context.collection.is_editable else context.scene.collection).objects.link(object)
         objects.select_only(context, object)
 
@@ -100,6 +101,7 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
             if self.as_placed:
                 file_from_object = FILE_FROM_WORLD @ np.array(evaluated.matrix_world)
                 splats = transformed(replace(splats, origin=np.zeros(3)), file_from_object)
+                splats = replace(splats, up=np.array(USUAL_UP, np.float64))  # the scene's up, however it was turned
             write_ply(path, splats)
         except InputError as error:
             self.report({"ERROR"}, str(error))

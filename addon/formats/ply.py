@@ -45,7 +45,7 @@ def read_ply(path: Path, note: Callable[[str], None] = lambda _: None) -> Splats
         note(f"{path.name}: clamped values that were out of range in {clamped:,} of {count:,} splats")
     positions, scales, rotations, opacities, harmonics = arrays
     antialiased = any(comment in ANTIALIASED for comment in ply.comments)
-    return Splats(positions, scales, rotations, opacities, harmonics, ply.offset + origin, antialiased)
+    return Splats(positions, scales, rotations, opacities, harmonics, ply.offset + origin, antialiased, ply.up)
 
 
 def _splat_table(ply: PlyFile, path: Path) -> Table:
@@ -134,7 +134,9 @@ def write_ply(path: Path, splats: Splats) -> None:
     names = [*POSITION, "nx", "ny", "nz", *COLOUR, *rest, "opacity", *SCALE, *ROTATION]
     comments = [ANTIALIASED[0]] if splats.antialiased else []
     if splats.origin.any():
-        comments.append("offset " + " ".join(repr(float(value)) for value in splats.origin))
+        comments.append("offset {} {} {}".format(*splats.origin.tolist()))
+    if splats.up is not None:
+        comments.append("up {} {} {}".format(*splats.up.tolist()))
     with replacing(path) as stream:
         stream.write(vertex_header(np.dtype([(name, "<f4") for name in names]), len(splats), comments))
         for block in blocks(len(splats)):

@@ -4,6 +4,7 @@ plyfile's own reader allocates what a text header claims, and takes text and fac
 """
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -37,9 +38,19 @@ class PlyFile:
     @property
     def offset(self) -> NDArray[np.float64]:
         """What the comment `offset X Y Z` says to add to positions."""
+        offset = self._vector("offset")
+        return np.zeros(3) if offset is None else offset
+
+    @property
+    def up(self) -> NDArray[np.float64] | None:
+        """The unit vector from the comment `up X Y Z`."""
+        up = self._vector("up")
+        return up / length if up is not None and 0 < (length := math.hypot(*up)) < math.inf else None
+
+    def _vector(self, name: str) -> NDArray[np.float64] | None:
         number = r"\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-        matches = (re.fullmatch("offset" + 3 * number, comment) for comment in self.comments)
-        return next((np.array(match.groups(), np.float64) for match in matches if match), np.zeros(3))
+        matches = (re.fullmatch(name + 3 * number, comment) for comment in self.comments)
+        return next((np.array(match.groups(), np.float64) for match in matches if match), None)
 
 
 def read_tables(path: Path) -> PlyFile:

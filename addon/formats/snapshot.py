@@ -1,6 +1,5 @@
 """Splats as they lie in memory, in an uncompressed .npz: the quickest way from the worker to the live preview."""
 
-from dataclasses import fields
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -12,8 +11,9 @@ from ..splats import Splats
 
 
 def write_snapshot(path: Path, splats: Splats) -> None:
+    values = {name: value for name, value in vars(splats).items() if value is not None}
     with replacing(path) as stream:
-        np.savez(stream, allow_pickle=False, **{member.name: getattr(splats, member.name) for member in fields(splats)})
+        np.savez(stream, allow_pickle=False, **values)
 
 
 def read_snapshot(path: Path) -> Splats:

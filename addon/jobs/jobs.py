@@ -1,6 +1,7 @@
 """What a client can ask of the worker. Jobs are plain data, and their paths are absolute."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..settings import TrainSettings
 
@@ -14,6 +15,10 @@ class TrainJob:
     settings: TrainSettings
     resume: bool = False
     snapshots: str | None = None  # a folder for the live preview's files; the client removes it
+
+    @property
+    def checkpoint(self) -> Path:
+        return Path(f"{Path(self.output)}.checkpoint")
 
 
 @dataclass(frozen=True)

@@ -48,4 +48,4 @@ class Camera:
         """Pixel coordinates (n, 2) of world points (n, 3)."""
         local = points @ self.camera_from_world[:3, :3].T + self.camera_from_world[:3, 3]
         rays = local[:, :2] if self.orthographic else local[:, :2] / local[:, 2:]
-        return rays * np.array(self.focal) + np.array(self.principal_point)
+        return np.asarray(rays * self.focal + self.principal_point, np.float64)

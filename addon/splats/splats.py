@@ -21,6 +21,7 @@ class Splats:
     harmonics: Floats  # (n, k, 3), constant term first
     origin: Doubles = field(default_factory=lambda: np.zeros(3))  # not zero where float32 cannot hold the place
     antialiased: bool = False  # trained with Mip-Splatting's screen filter
+    up: Doubles | None = None  # a unit vector, where it is known
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -13,7 +13,7 @@ FAR = 1e4  # float32 steps by a thousandth out here
 
 
 def transformed(splats: Splats, matrix: Doubles) -> Splats:
-    """The splats under any affine map (4, 4). Colours follow its rotation and mirroring, not its stretch.
+    """The splats under any affine map (4, 4). Colours and `up` follow its rotation and mirroring, not its stretch.
 
     The map acts on `origin + positions`. The origin stays zero unless the splats are moved very far.
     """
@@ -39,6 +39,7 @@ def transformed(splats: Splats, matrix: Doubles) -> Splats:
         rotations=rotations.astype(np.float32),
         harmonics=turning_matrix(orthogonal, splats.sh_degree).astype(np.float32) @ splats.harmonics,
         origin=origin,
+        up=None if splats.up is None else orthogonal @ splats.up,
     )
 
 

@@ -12,10 +12,7 @@ from ..errors import InputError
 @dataclass(frozen=True)
 class Destination:
     output: Path
-
-    @property
-    def checkpoint(self) -> Path:
-        return self.output.with_name(f"{self.output.name}.checkpoint")
+    checkpoint: Path
 
     def unfinished(self, step: int) -> Path:
         """Where the result so far goes. Only a finished run replaces what is already at the output."""

@@ -11,7 +11,7 @@ from .destination import Destination
 
 def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
     began = reporter.clock()
-    destination = Destination(Path(job.output))
+    destination = Destination(Path(job.output), job.checkpoint)
     destination.check(job.resume)
     reporter.stage("Reading the capture")
     capture = read_capture(Path(job.capture))

@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ class TrainingRun:
         reporter.stage("Saving")
         if not finished:
             self._try(self._save_checkpoint)
-        splats = trainer.splats()
+        splats = replace(trainer.splats(), up=trainer.capture.up)
         output = self.destination.output if finished else self.destination.unfinished(trainer.step)
         write_ply(output, splats)
         score = None

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -22,12 +24,38 @@ def test_import_then_export_gives_the_same_splats(ply, tmp_path):
     bpy.ops.splatsmith.import_splats(filepath=str(ply))
     assert bpy.context.object.name == "Blüte 1"
     assert pointcloud.is_splat(bpy.context.object)
+    assert bpy.context.object.display_type == "BOUNDS"
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     bpy.ops.splatsmith.export_splats(filepath="//again.ply")
     before, after = read_ply(ply), read_ply(tmp_path / "again.ply")
     np.testing.assert_array_equal(after.positions + after.origin, before.positions + before.origin)
     for name, value in vars(after).items():
-        np.testing.assert_allclose(value, getattr(before, name), atol=1e-6, err_msg=name)
+        assert value == pytest.approx(getattr(before, name), abs=1e-6), name
+
+
+def test_a_file_that_says_which_way_is_up_stands_upright_and_keeps_saying_so(ply, tmp_path):
+    up, again = np.array([0.48, -0.8, 0.36]), tmp_path / "again.ply"
+    write_ply(ply, replace(read_ply(ply), up=up))
+    bpy.ops.splatsmith.import_splats(filepath=str(ply))
+    np.testing.assert_allclose(bpy.context.object.matrix_world @ Vector(up), (0, 0, 1), atol=1e-6)
+    bpy.ops.splatsmith.export_splats(filepath=str(again))
+    np.testing.assert_array_equal(read_ply(again).positions, read_ply(ply).positions)
+    np.testing.assert_allclose(read_ply(again).up, up)
+
+    bpy.ops.object.transform_apply()
+    bpy.ops.splatsmith.export_splats(filepath=str(again))
+    np.testing.assert_allclose(read_ply(again).up, (0, 0, 1), atol=1e-6)
+
+    bpy.context.object.rotation_euler.x = 1
+    bpy.ops.splatsmith.export_splats(filepath=str(again), as_placed=True)
+    np.testing.assert_array_equal(read_ply(again).up, (0, -1, 0))
+
+
+@pytest.mark.parametrize("comment", [b"up 0 0 0", b"up 1e999 0 0", b"up is down"])
+def test_an_up_that_is_no_direction_is_ignored(comment, ply):
+    ply.write_bytes(ply.read_bytes().replace(b"element", b"comment " + comment + b"\nelement", 1))
+    bpy.ops.splatsmith.import_splats(filepath=str(ply))
+    np.testing.assert_allclose(bpy.context.object.matrix_world @ Vector((0, -1, 0)), (0, 0, 1), atol=1e-6)
 
 
 @pytest.mark.parametrize("up", ["-Y", "Y", "Z", "-Z", "X", "-X"])

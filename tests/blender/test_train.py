@@ -53,6 +53,7 @@ def test_a_script_trains_and_the_splat_lines_up(capture, tmp_path):
     bpy.ops.splatsmith.export_splats(filepath=str(tmp_path / "out.ply"))
     exported = read_ply(tmp_path / "out.ply")
     assert exported.sh_degree <= 1
+    np.testing.assert_allclose(exported.up, (0, 0, 1), atol=0.01)
     assert np.abs(np.median(exported.positions + exported.origin, axis=0) - UTM[:3, 3]).max() < 2
 
     earlier = Path(first["splatsmith_result"]["output"])

@@ -57,8 +57,7 @@ class SPLATSMITH_OT_train(JobOperator):
         def deliver(result: dict[str, Any]) -> None:
             if "output" not in result:  # stopped before the first step
                 return
-            splats = read_ply(Path(result["output"]))
-            object = bpy.data.objects.new(name, pointcloud.to_pointcloud(splats, name))
+            object = pointcloud.to_object(read_ply(Path(result["output"])), name)
             object[tree.RESULT] = {key: result[key] for key in RESULT_KEYS if result[key] is not None}
             if (parent := activity.capture) and parent.users_collection:
                 tree.add_splat(parent, object)

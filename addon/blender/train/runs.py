@@ -45,9 +45,10 @@ def resumable(capture: Path) -> TrainJob | None:
         values = json.loads(_record(capture).read_bytes())
     except (OSError, ValueError):
         return None
-    if values["version"] != FORMAT_VERSION or not Path(f"{values['output']}.checkpoint").is_file():
+    if values["version"] != FORMAT_VERSION:
         return None
-    return TrainJob(str(capture), values["output"], TrainSettings(**values["settings"]), resume=True)
+    job = TrainJob(str(capture), values["output"], TrainSettings(**values["settings"]), resume=True)
+    return job if job.checkpoint.is_file() else None
 
 
 def _record(capture: Path) -> Path:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...splats import Doubles
 from ...splats.transform import transformed
-from ..pointcloud import HARMONIC, from_pointcloud, is_splat, write_attribute
+from ..pointcloud import HARMONIC, UP, from_pointcloud, is_splat, write_attribute
 
 PROBES = 8
 TOLERANCE = 1e-4
@@ -64,6 +64,8 @@ def _finish(cloud: bpy.types.PointCloud, applied: Doubles) -> None:
     write_attribute(cloud, "rotation", "QUATERNION", splats.rotations)
     for term in range(1, splats.harmonics.shape[1]):
         write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", splats.harmonics[:, term])
+    if splats.up is not None:
+        cloud[UP] = splats.up.tolist()
     cloud.update_tag()
 
 

@@ -1,10 +1,9 @@
 """How an object's splats are shown, and by whom."""
 
 import bpy
-import numpy as np
 
 from ..drawing import Display, drawn_by_blender
-from ..pointcloud import holds_splats, write_attribute
+from ..pointcloud import DISPLAY_TYPE, hide_spheres, holds_splats
 
 BLENDER_HAS_SPLATS = "type" in bpy.types.PointCloud.bl_rna.properties
 
@@ -20,11 +19,6 @@ RENDERERS = [
 ]
 
 
-def hide_spheres(cloud: bpy.types.PointCloud) -> None:
-    write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
-    cloud.update_tag()
-
-
 def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
     cloud.type = "GAUSSIAN_SPLAT" if to_blender else "POINTS"
     if not to_blender:
@@ -33,8 +27,7 @@ def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
         cloud.attributes.remove(radius)  # as Blender's importer leaves it
     for object in bpy.data.objects:
         if object.data == cloud:
-            # Blender's points of no size take longer to draw than our splats do, and Bounds leaves them out.
-            object.display_type = "TEXTURED" if to_blender else "BOUNDS"
+            object.display_type = "TEXTURED" if to_blender else DISPLAY_TYPE
 
 
 @bpy.app.handlers.persistent
