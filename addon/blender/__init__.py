@@ -11,9 +11,11 @@ FEATURES = [
     "capture_scene",
     "train",
     "splat_files",
+    "loss_curve",
     "panels",
     "drawing",
     "viewport",
+    "render",
 ]
 
 

@@ -25,6 +25,11 @@ def put_away(object: bpy.types.Object) -> None:
                 object.hide_set(True, view_layer=layer)
 
 
+def with_uid(session_uid: int) -> bpy.types.Object | None:
+    """Unlike a name or a reference, a session_uid outlives renaming and undo."""
+    return next((object for object in bpy.data.objects if object.session_uid == session_uid), None)
+
+
 def absolute(path: str) -> Path:
     """A path from a property, which may start with // or ~."""
     return Path(bpy.path.abspath(path)).expanduser().absolute()

@@ -8,9 +8,9 @@ import bpy
 
 from ..errors import InputError
 from ..settings import TrainSettings
-from . import preferences, widgets
+from . import loss_curve, preferences, widgets
 from .background import runner, state, trainer
-from .captures import tree
+from .captures import photos, tree
 from .splat_files import current_splat
 from .train import runs
 
@@ -42,10 +42,15 @@ class SPLATSMITH_PT_capture(Sidebar):
         widgets.fact(column, "Name", parent.name)
         widgets.fact(column, "Photos", f"{sum(tree.PHOTO in child for child in parent.children):,}")
         shown = camera.get(tree.PHOTO) if camera and camera.parent == parent else None
-        row = self.layout.row(align=True)
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
         row.operator("splatsmith.look_through", text="", icon="TRIA_LEFT").step = -1
-        row.operator("splatsmith.look_through", text=shown or "View Photo", icon="VIEW_CAMERA")
+        row.operator("splatsmith.look_through", text=shown or "Look Through", icon="VIEW_CAMERA")
         row.operator("splatsmith.look_through", text="", icon="TRIA_RIGHT").step = 1
+        if shown and context.space_data.region_3d.view_perspective == "CAMERA":
+            row = column.row(align=True)
+            for text, photo in ("Photo", True), ("Splat", False):
+                row.operator("splatsmith.flip", text=text, depress=photos.is_shown(camera) == photo).photo = photo
 
 
 class SPLATSMITH_PT_train(Sidebar):
@@ -55,7 +60,7 @@ class SPLATSMITH_PT_train(Sidebar):
         layout, parent = self.layout, tree.current(context)
         layout.use_property_split, layout.use_property_decorate = True, False
         if state.running and state.running.kind == "train":
-            self._draw_training(state.running)
+            self._draw_training(context, state.running)
         elif python := preferences.draw_runtime(context, layout):
             _draw_settings(context, layout, advanced=False)
             self._draw_buttons(parent)
@@ -71,13 +76,16 @@ class SPLATSMITH_PT_train(Sidebar):
             if parent and runs.resumable(tree.source(parent)):
                 column.operator("splatsmith.train", text="Resume", icon="RECOVER_LAST").resume = True
 
-    def _draw_training(self, activity: state.Activity) -> None:
+    def _draw_training(self, context: bpy.types.Context, activity: state.Activity) -> None:
         widgets.progress(self.layout, activity)
         if activity.figures:
-            figures, column = activity.figures[-1], self.layout.column(align=True)
+            figures, row = activity.figures[-1], self.layout.row()
+            column = row.column(align=True)
             widgets.fact(column, "Step", f"{figures.step:,}")
             widgets.fact(column, "Splats", f"{figures.splats:,}")
             widgets.fact(column, "PSNR", f"{figures.psnr:.1f} dB")
+            widgets.fact(column, "Loss", f"{figures.loss:.3g}")
+            row.box().template_icon(loss_curve.icon(context, activity.figures), scale=3.5)
 
 
 class SPLATSMITH_PT_train_advanced(Sidebar):

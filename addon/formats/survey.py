@@ -12,10 +12,21 @@ from ..splats import Bytes, Camera, Doubles
 
 
 @dataclass(frozen=True, eq=False)
+class Backdrop:
+    """A photo, placed behind its camera's picture."""
+
+    path: str  # absolute
+    stored_size: tuple[int, int]
+    orientation: int  # the EXIF orientation that turns the stored pixels into the camera's picture
+    # The rectangle where it best matches that picture, in fractions of the picture, from its top left.
+    centre: tuple[float, float]
+    span: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
 class Shot:
     name: str  # the photo's relative path
-    photo: str | None  # its absolute path; None where the camera sees only a part of it
-    orientation: int  # the EXIF orientation that turns the stored pixels into the camera's picture
+    photo: Backdrop | None  # None where the camera sees only a part of it
     camera: Camera
 
 
@@ -45,7 +56,10 @@ def read_survey(path: Path) -> Survey:
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
     values = json.loads(arrays.pop("text").tobytes())
-    shots = [Shot(camera=_camera(**shot.pop("camera")), **shot) for shot in values.pop("shots")]
+    shots = [
+        Shot(shot["name"], shot["photo"] and Backdrop(**shot["photo"]), _camera(**shot["camera"]))
+        for shot in values.pop("shots")
+    ]
     return Survey(shots=shots, **values, **arrays)
 
 

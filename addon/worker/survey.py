@@ -4,12 +4,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..capture import read_capture
-from ..formats.survey import Shot, Survey, write_survey
+import numpy as np
+
+from ..capture import View, read_capture
+from ..capture.photo_files import read_header
+from ..formats.survey import Backdrop, Shot, Survey, write_survey
 from ..jobs.jobs import SurveyJob
 from ..jobs.reporter import Reporter
 
 MOST_POINTS_SHOWN = 200_000  # training reads the capture again, and starts from all of its points
+FIT_PLACES = (np.arange(16) + 0.5) / 16  # along each side of a picture
 
 
 def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
@@ -18,12 +22,7 @@ def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
     origin, stride = capture.origin, 1 + len(capture.seed_positions) // MOST_POINTS_SHOWN
     views_of = Counter(view.photo for view in capture.views)
     shots = [
-        Shot(
-            view.name,
-            photo=str(view.photo) if views_of[view.photo] == 1 else None,
-            orientation=view.orientation if view.solved_upright else 1,
-            camera=view.camera.relative_to(origin),
-        )
+        Shot(view.name, _backdrop(view) if views_of[view.photo] == 1 else None, view.camera.relative_to(origin))
         for view in capture.views
     ]
     write_survey(
@@ -40,3 +39,15 @@ def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
         ),
     )
     return {"stopped": reporter.stopping}
+
+
+def _backdrop(view: View) -> Backdrop:
+    """Blender cannot bend a background, so a lens's warp is fitted by a stretch and a shift along each axis."""
+    grid = np.array(np.meshgrid(FIT_PLACES, FIT_PLACES))
+    in_photo = view.warp.places(2 * FIT_PLACES - 1, 2 * FIT_PLACES - 1) if view.warp else grid
+    inside = ((in_photo >= 0) & (in_photo <= 1)).all(axis=0)
+    if inside.sum() <= len(FIT_PLACES):  # so few may all lie on one line
+        in_photo, inside = grid, np.ones_like(inside)
+    (width, x), (height, y) = (np.polyfit(in_photo[axis][inside] - 0.5, grid[axis][inside], 1) for axis in (0, 1))
+    orientation = view.orientation if view.solved_upright else 1
+    return Backdrop(str(view.photo), read_header(view.photo)[0], orientation, (x, y), (width, height))

@@ -1,17 +1,22 @@
 from pathlib import Path
 
 import bpy
+import gpu
 import numpy as np
 import pytest
 
 import splatsmith
-from splatsmith.addon.blender import pointcloud, preferences
+from splatsmith.addon.blender import loss_curve, pointcloud, preferences
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import tree
+from splatsmith.addon.blender.viewport.previews import previews
 from splatsmith.addon.formats.ply import read_ply
+from splatsmith.addon.formats.snapshot import read_snapshot
 from splatsmith.addon.jobs import runtime
+from splatsmith.addon.jobs.events import Figures
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.offscreen import in_viewport, viewport_picture
 
 pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
 
@@ -117,6 +122,56 @@ def test_a_run_outlives_pausing_another_file_and_undo(capture, tmp_path):
     splatsmith.register()
     assert list(activity.task.events())[-1].result["checkpoint"]
     assert not activity.task.alive
+
+
+def test_the_splat_grows_in_place_of_the_last_result(capture):
+    def difference(a, b):
+        return np.abs(a - b).max()
+
+    gpu.init()
+    parent = bpy.context.object
+    with in_viewport():
+        bpy.context.space_data.overlay.show_outline_selected = False
+    bpy.ops.splatsmith.train(preset="paper", steps=1)
+    earlier = bpy.context.object
+    earlier.location.x += 1.5
+    before, clouds = viewport_picture(), bpy.data.pointclouds.keys()
+
+    click(bpy.ops.splatsmith.train, **ENDLESS)
+    run_timer(until=lambda: previews)
+    bpy.ops.splatsmith.pause()
+    run_timer(until=lambda: state.running.paused)
+    assert (bpy.data.pointclouds.keys(), earlier.visible_get()) == (clouds, True)
+    unmoved = viewport_picture()
+    parent.location.y += 0.5
+    parent.scale *= 0.7
+    live = viewport_picture()
+    assert min(difference(live, unmoved), difference(live, before)) > 0.2
+
+    # A real object in the preview's place must look the same.
+    twin = pointcloud.to_object(read_snapshot(Path(state.running.snapshot.path)), "Twin")
+    bpy.ops.splatsmith.stop()
+    run_timer()
+    assert not previews
+    twin[tree.RESULT] = {}
+    tree.add_splat(parent, twin)
+    assert difference(viewport_picture(), live) < 0.02
+
+    with in_viewport():
+        bpy.ops.splatsmith.look_through()
+    bpy.ops.splatsmith.flip()
+    assert bpy.context.scene.camera.data.show_background_images
+    assert not viewport_picture().any()
+    bpy.ops.splatsmith.flip()
+    assert not bpy.context.scene.camera.data.show_background_images
+    assert difference(viewport_picture(), live) < 0.02
+
+
+def test_the_loss_curve_falls_with_the_loss():
+    figures = [Figures(step, 1, loss, 20) for step, loss in enumerate([1, np.nan, 0.1, 0, 0.01])]
+    heights = loss_curve.coverage(figures).argmax(axis=0) / loss_curve.SIZE
+    np.testing.assert_allclose(heights[[0, loss_curve.SIZE // 2, -1]], (0.95, 0.5, 0.05), atol=0.02)
+    assert not loss_curve.coverage(figures[:2]).any()
 
 
 def test_installing_honours_offline_mode(addon):

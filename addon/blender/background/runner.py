@@ -64,6 +64,8 @@ def tick() -> float | None:
             redraw()
             if isinstance(event, Done) and activity.deliver:
                 bpy.ops.ed.undo_push(message={"import": "Import Capture", "train": "Train Splat"}[activity.kind])
+        if activity is state.running and activity.deliver and activity.on_tick:
+            activity.on_tick()
     return POLL_SECONDS
 
 

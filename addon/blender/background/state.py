@@ -13,6 +13,7 @@ import bpy
 from ...jobs.client import Worker
 from ...jobs.events import Figures, Progress, Snapshot
 from ...jobs.installer import Installation
+from .. import objects
 
 type Kind = Literal["import", "train", "install"]
 
@@ -22,8 +23,9 @@ class Activity:
     kind: Kind
     task: Worker | Installation
     deliver: Callable[[dict[str, Any]], None] | None = None  # takes the result into the scene; None once it is unwanted
+    on_tick: Callable[[], None] | None = None  # called from the timer, while the result is wanted
     cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the job ends
-    capture_uid: int = 0  # unlike a name or a reference, a session_uid outlives renaming and undo
+    capture_uid: int = 0
     stage: str = "Starting"
     progress: Progress | None = None
     figures: list[Figures] = field(default_factory=list)
@@ -40,7 +42,7 @@ class Activity:
     @property
     def capture(self) -> bpy.types.Object | None:
         """The parent of the capture being trained, if it still exists. Look it up anew each time."""
-        return next((object for object in bpy.data.objects if object.session_uid == self.capture_uid), None)
+        return objects.with_uid(self.capture_uid)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import bpy
 from . import framing, operators
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [operators.SPLATSMITH_OT_import_capture, operators.SPLATSMITH_OT_look_through]
+    [operators.SPLATSMITH_OT_import_capture, operators.SPLATSMITH_OT_look_through, operators.SPLATSMITH_OT_flip]
 )
 
 

@@ -14,7 +14,7 @@ from ...jobs.jobs import SurveyJob
 from .. import objects
 from ..background import state
 from ..background.operators import JobOperator
-from . import framing, placement, tree
+from . import framing, photos, placement, tree
 
 VIEW_DISTANCE = 2.5  # in extents of the capture
 
@@ -44,10 +44,10 @@ class SPLATSMITH_OT_import_capture(JobOperator):
 
 
 class SPLATSMITH_OT_look_through(bpy.types.Operator):
-    """Look through the capture's cameras, with their photos behind"""
+    """Look through the capture's cameras"""
 
     bl_idname = "splatsmith.look_through"
-    bl_label = "View Photo"
+    bl_label = "Look Through"
 
     step: bpy.props.IntProperty(name="Step", description="How many photos to move on by", options={"SKIP_SAVE"})
 
@@ -69,6 +69,27 @@ class SPLATSMITH_OT_look_through(bpy.types.Operator):
         if context.area and context.area.type == "VIEW_3D":
             context.space_data.camera = scene.camera
             context.space_data.region_3d.view_perspective = "CAMERA"
+        return {"FINISHED"}
+
+
+class SPLATSMITH_OT_flip(bpy.types.Operator):
+    """Choose whether the capture's cameras show their photos or the splat"""
+
+    bl_idname = "splatsmith.flip"
+    bl_label = "Flip Photo and Splat"
+
+    photo: bpy.props.BoolProperty(
+        name="Photo", description="Show the photo. If not given, show the other of the two", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return SPLATSMITH_OT_look_through.poll(context)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        cameras = tree.cameras_of(tree.current(context))
+        given = self.properties.is_property_set("photo")
+        photos.show(cameras, self.photo if given else not any(map(photos.is_shown, cameras)))
         return {"FINISHED"}
 
 

@@ -3,7 +3,6 @@
 The children are in the capture's own coordinates, less the parent's ORIGIN.
 """
 
-import math
 from pathlib import Path
 
 import bpy
@@ -13,6 +12,7 @@ from mathutils import Matrix
 from ...errors import InputError
 from ...formats.survey import Shot, Survey
 from .. import cameras, objects, pointcloud
+from . import photos
 
 FORMAT_VERSION = 1
 
@@ -28,17 +28,6 @@ RESULT = "splatsmith_result"
 
 MODEL_FOLDERS = {"colmap", "dense", "sparse"}
 CAMERA_SIZE, POINT_SIZE = 0.04, 0.003  # in extents of the capture
-# For each EXIF orientation: whether to mirror the photo, and then how many quarter turns to give it, clockwise.
-EXIF_TURNS = {
-    1: (False, 0),
-    2: (True, 0),
-    3: (False, 2),
-    4: (True, 2),
-    5: (True, 3),
-    6: (False, 1),
-    7: (True, 1),
-    8: (False, 3),
-}
 
 
 def current(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -57,6 +46,15 @@ def source(parent: bpy.types.Object) -> Path:
 
 def cameras_of(parent: bpy.types.Object) -> list[bpy.types.Object]:
     return sorted((child for child in parent.children if PHOTO in child), key=lambda camera: camera[PHOTO])
+
+
+def behind_photo(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The parent of the capture whose photo the context's viewport is showing."""
+    space = context.space_data
+    if context.region_data.view_perspective != "CAMERA" or not space.overlay.show_overlays:
+        return None
+    camera = space.camera if space.use_local_camera else context.scene.camera
+    return camera.parent if camera and PHOTO in camera and photos.is_shown(camera) else None
 
 
 def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix) -> bpy.types.Object:
@@ -79,10 +77,19 @@ def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix) ->
     return parent
 
 
-def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
-    """Adds a trained splat, and puts away the seed points and earlier splats, which fill the same space."""
+def make_way(parent: bpy.types.Object) -> None:
+    """Takes the seed points and the photos out of a splat's way."""
+    photos.show(cameras_of(parent), False)
     for child in parent.children:
-        if SEEDS in child or RESULT in child:
+        if SEEDS in child:
+            objects.put_away(child)
+
+
+def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
+    """Adds a trained splat, and puts away earlier ones, which fill the same space."""
+    make_way(parent)
+    for child in parent.children:
+        if RESULT in child:
             objects.put_away(child)
     object.location = np.subtract(object.data[pointcloud.ORIGIN], parent[pointcloud.ORIGIN])
     _adopt(parent, parent.users_collection[0], object)
@@ -107,15 +114,7 @@ def _camera(shot: Shot, extent: float) -> bpy.types.Object:
     data = object.data
     data.display_size, data.clip_start = CAMERA_SIZE * extent, 0.01
     if shot.photo:
-        data.show_background_images = True
-        background = data.background_images.new()
-        background.image = bpy.data.images.load(shot.photo)  # Blender reads the pixels only when it draws them
-        background.alpha = 1
-        background.use_flip_x, turns = EXIF_TURNS[shot.orientation]
-        background.rotation = turns * math.pi / 2
-        if turns % 2:  # Blender fits the photo into the frame before it turns it
-            background.frame_method = "FIT"
-            background.scale = max(camera.width / camera.height, camera.height / camera.width)
+        photos.add_background(data, camera, shot.photo)
     return object
 
 

@@ -17,6 +17,7 @@ from ..background import state, trainer
 from ..background.operators import JobOperator
 from ..captures import tree
 from . import runs
+from .live import LivePreview
 
 RESULT_KEYS = ("output", "stopped", "steps", "training_seconds", "device", "psnr", "ssim")
 
@@ -50,6 +51,7 @@ class SPLATSMITH_OT_train(JobOperator):
         runs.remember(job)
         if self.clicked:
             job = replace(job, snapshots=str(activity.scratch()))
+            activity.on_tick = LivePreview(activity).update
         worker.submit(job)
 
         name, place = f"{parent.name} Splat", parent.matrix_world.copy()

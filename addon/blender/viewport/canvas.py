@@ -9,6 +9,7 @@ import gpu
 import numpy as np
 
 from ...splats import Doubles
+from ..captures import tree
 from ..drawing import (
     Contents,
     Display,
@@ -44,8 +45,11 @@ class Canvas:
 
     def draw(self, context: bpy.types.Context, contents: Contents) -> None:
         """Draws into the active frame buffer, with the active matrices, behind whatever its depth says is nearer."""
-        self._choose_layers(_styled(context, contents))
-        layers = self._layers + [preview.layer for preview in previews.values()]
+        parent, depsgraph = tree.behind_photo(context), context.view_layer.depsgraph
+        behind_photo = parent.session_uid if parent else None
+        self._choose_layers(_styled(context, contents, behind_photo))
+        live = (preview.layer(depsgraph) for preview in previews.values() if preview.parent_uid != behind_photo)
+        layers = self._layers + list(filter(None, live))
         if not layers:
             self._picture = self._picture_key = None
             return
@@ -90,7 +94,7 @@ class Canvas:
             )
 
 
-def _styled(context: bpy.types.Context, contents: Contents) -> Styled:
+def _styled(context: bpy.types.Context, contents: Contents, behind_photo: int | None) -> Styled:
     preferences = context.preferences
     radius = POINT_RADIUS * max(preferences.system.ui_scale, 1)
     strength = HIGHLIGHT_SHARE * context.space_data.overlay.show_overlays
@@ -99,8 +103,15 @@ def _styled(context: bpy.types.Context, contents: Contents) -> Styled:
     return tuple(
         (placed, styles[placed.source.splatsmith_display])
         for placed in contents.placed
-        if _is_visible(placed.owner, context)
+        if _is_visible(placed.owner, context) and not _gives_way(placed.owner, behind_photo)
     )
+
+
+def _gives_way(object: bpy.types.Object, behind_photo: int | None) -> bool:
+    """Whether a trained splat's place is taken by its capture's photo, or by the run that will replace it."""
+    if tree.RESULT not in object or object.parent is None:
+        return False
+    return object.parent.session_uid in {behind_photo, *(preview.parent_uid for preview in previews.values())}
 
 
 def _is_visible(object: bpy.types.Object, context: bpy.types.Context) -> bool:

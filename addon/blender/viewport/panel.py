@@ -1,5 +1,7 @@
 """The sidebar's panel for the active splat object's display."""
 
+from typing import ClassVar
+
 import bpy
 
 from ..drawing import drawn_by_blender
@@ -10,6 +12,8 @@ from .settings import BLENDER_HAS_SPLATS
 
 class SPLATSMITH_PT_display(Sidebar):
     bl_label = "Viewport Display"
+    bl_parent_id = "SPLATSMITH_PT_result"
+    bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
