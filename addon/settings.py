@@ -104,3 +104,48 @@ class SceneCaptureSettings(Settings):
     surroundings: bool = Setting(
         False, "Surroundings", "Show the other objects and the world. Otherwise they only light the selected objects"
     ).as_field()
+
+
+@dataclass(frozen=True)
+class RenderSettings(Settings):
+    method: str = Setting(
+        "gpu",
+        "Draw With",
+        "What draws the splats of a render",
+        choices={
+            "gpu": "The viewport's renderer",
+            "kernels": "The tile kernels of training. They need the runtime, and no GPU",
+        },
+    ).as_field()
+    device: str = DEVICE.as_field()
+    samples: int = Setting(
+        32, "Samples", "How many pictures are averaged for depth of field and motion blur", limits=(1, 4096)
+    ).as_field()
+    reflections: bool = Setting(
+        True, "Reflections", "Let Cycles reflect and refract splats, and be lit by them. Needs Blender 5.3"
+    ).as_field()
+
+
+@dataclass(frozen=True)
+class TurntableSettings(Settings):
+    width: int = Setting(1280, "Width", "Pixels across", limits=(2, 8192)).as_field()
+    height: int = Setting(720, "Height", "Pixels down", limits=(2, 8192)).as_field()
+    frames: int = Setting(180, "Frames", "Frames in a video's one turn", limits=(1, 100_000)).as_field()
+    fps: int = Setting(30, "Frame Rate", "Frames in a second of video", limits=(1, 240)).as_field()
+    azimuth: float = Setting(0.0, "Azimuth", "Degrees to go around the subject first", limits=(-360, 360)).as_field()
+    elevation: float = Setting(0.0, "Elevation", "Degrees to raise the camera by", limits=(-180, 180)).as_field()
+    distance: float = Setting(1.0, "Distance", "Multiplies the camera's distance", limits=(0.01, 100)).as_field()
+    fov: float = Setting(
+        0.0, "Field of View", "Degrees from top to bottom. 0 is as the capture's photos, or else 45", limits=(0, 150)
+    ).as_field()
+    up: str = Setting(
+        "auto",
+        "Up",
+        "The axis that points up in the file. Write --up=-z for a negative one",
+        choices={
+            "auto": "As the capture's photos were held, or else -y",
+            **{sign + axis: f"{sign or '+'}{axis.upper()}" for axis in "xyz" for sign in ("", "-")},
+        },
+    ).as_field()
+    background: str = Setting("black", "Background", "A colour's name or #rrggbb, or transparent for a PNG").as_field()
+    device: str = DEVICE.as_field()

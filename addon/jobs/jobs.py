@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ..settings import TrainSettings
+from ..settings import TrainSettings, TurntableSettings
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,34 @@ class SurveyJob:
     output: str
 
 
-type Job = TrainJob | SurveyJob
+@dataclass(frozen=True)
+class RenderJob:
+    """Render a splat file: a still, or a video of one turn around it."""
+
+    scene: str
+    output: str
+    settings: TurntableSettings
+    capture: str | None = None  # whose cameras say which way is up, and where to look from
+
+
+@dataclass(frozen=True)
+class DrawJob:
+    """Draw one picture for Blender's render engine. The worker keeps the splats until a job names others."""
+
+    layers: list[tuple[str, list[list[list[float]]]]]  # a snapshot, which never changes, and its matrices (n, 4, 4)
+    camera: dict[str, Any]  # the fields of a Camera
+    near: float
+    depth_limit: str  # a .npy (height, width): splats behind it are hidden
+    output: str  # a .npy (height, width, 5): colour, alpha and depth, premultiplied
+    device: str
+
+
+type Job = TrainJob | SurveyJob | RenderJob | DrawJob
 
 # A job is done by `NAME(job, reporter) -> dict` in worker/NAME.py, which is imported only when it is needed.
 JOB_NAMES: dict[type, str] = {
     TrainJob: "train",
     SurveyJob: "survey",
+    RenderJob: "render",
+    DrawJob: "draw",
 }

@@ -1,5 +1,6 @@
 """Moving, turning, scaling and mirroring splats, so that they look the same from the moved camera."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,21 @@ def transformed(splats: Splats, matrix: Doubles) -> Splats:
         harmonics=turning_matrix(orthogonal, splats.sh_degree).astype(np.float32) @ splats.harmonics,
         origin=origin,
         up=None if splats.up is None else orthogonal @ splats.up,
+    )
+
+
+def joined(parts: Sequence[Splats]) -> Splats:
+    """One set, with the first part's origin, the highest degree, and the screen filter of the largest part."""
+    origin, terms = parts[0].origin, max(part.harmonics.shape[1] for part in parts)
+    harmonics = [np.pad(part.harmonics, ((0, 0), (0, terms - part.harmonics.shape[1]), (0, 0))) for part in parts]
+    return Splats(
+        positions=np.concatenate([part.positions + (part.origin - origin) for part in parts]).astype(np.float32),
+        scales=np.concatenate([part.scales for part in parts]),
+        rotations=np.concatenate([part.rotations for part in parts]),
+        opacities=np.concatenate([part.opacities for part in parts]),
+        harmonics=np.concatenate(harmonics),
+        origin=origin,
+        antialiased=max(parts, key=len).antialiased,
     )
 
 

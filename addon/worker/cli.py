@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..errors import InputError
-from ..settings import Setting, Settings, TrainSettings
+from ..settings import Setting, Settings, TrainSettings, TurntableSettings
 from .run import complain, failure
 
 
@@ -41,7 +41,7 @@ def _path(text: str) -> Path:
 
 
 def make_parser() -> Parser:
-    parser = Parser(prog="splatsmith", description="Train and convert 3D Gaussian splats.")
+    parser = Parser(prog="splatsmith", description="Train, render and convert 3D Gaussian splats.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> Parser:
@@ -53,6 +53,12 @@ def make_parser() -> Parser:
     add_settings(train, TrainSettings)
     train.add_argument("--resume", action="store_true", help="Go on from the checkpoint beside the output")
     train.add_argument("--json", action="store_true", help="Print events as JSON lines, in place of a progress bar")
+
+    render = command("render", "Render a still of a splat file, or a video of one turn around it")
+    render.add_argument("scene", type=_path, metavar="SCENE.ply")
+    render.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help="A .png, .jpg or .mp4")
+    render.add_argument("--capture", type=_path, help="The capture it was trained on: look from where its photos do")
+    add_settings(render, TurntableSettings)
 
     convert = command("convert", "Rewrite a splat file as a standard PLY")
     convert.add_argument("source", type=_path, metavar="IN")

@@ -7,7 +7,7 @@ import platform
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +15,24 @@ from ..capture import read_capture
 from ..errors import InputError
 from ..formats.ply import read_ply, write_ply
 from ..jobs.events import Event, Failure, Stage
-from ..jobs.jobs import TrainJob
+from ..jobs.jobs import RenderJob, TrainJob
 from ..jobs.reporter import TRAINING_STAGE, Reporter
 from ..launch import PACKAGE_FOLDER
-from ..settings import TrainSettings
+from ..settings import Settings, TrainSettings, TurntableSettings
 from .describe import describe_capture, describe_result, describe_splats, is_splat_file
 from .run import complain, run
 
-PACKAGES = ("numpy", "pillow", "plyfile", "pycolmap", "scipy", "torch", "ziglang")
+PACKAGES = ("av", "numpy", "pillow", "plyfile", "pycolmap", "scipy", "torch", "ziglang")
 
 
 def train(arguments: Namespace) -> int:
     from .terminal import Controls, ProgressBar, print_json, say  # Blender's own Python has no tqdm
 
     job = TrainJob(
-        str(arguments.capture.absolute()), str(arguments.output.absolute()), _settings(arguments), arguments.resume
+        str(arguments.capture.absolute()),
+        str(arguments.output.absolute()),
+        _settings(arguments, TrainSettings),
+        arguments.resume,
     )
     bar, controls = ProgressBar(), Controls()
     show = print_json if arguments.json else bar.show
@@ -54,6 +57,20 @@ def train(arguments: Namespace) -> int:
     return 128 + controls.stopped_by if controls.stopped_by else 1
 
 
+def render(arguments: Namespace) -> int:
+    from .terminal import ProgressBar
+
+    capture = arguments.capture and str(arguments.capture.absolute())
+    settings = _settings(arguments, TurntableSettings)
+    job = RenderJob(str(arguments.scene.absolute()), str(arguments.output.absolute()), settings, capture)
+    with closing(ProgressBar()) as bar:
+        last = run(job, Reporter(bar.show))
+    if isinstance(last, Failure):
+        return complain(last)
+    print(f"Wrote {arguments.output}")
+    return 0
+
+
 def convert(arguments: Namespace) -> int:
     source, output = arguments.source, arguments.output
     if output.suffix.lower() != ".ply":
@@ -74,7 +91,7 @@ def info(arguments: Namespace) -> int:
 
 
 def score(arguments: Namespace) -> int:
-    settings = _settings(arguments)
+    settings = _settings(arguments, TrainSettings)
     splats, capture = read_ply(arguments.scene, _note), read_capture(arguments.capture)
     for note in capture.notes:
         _note(note)
@@ -99,9 +116,9 @@ def doctor(_: Namespace) -> int:
     return 0 if versions.keys() >= set(PACKAGES) else 1
 
 
-def _settings(arguments: Namespace) -> TrainSettings:
+def _settings[Group: Settings](arguments: Namespace, group: type[Group]) -> Group:
     given = vars(arguments)
-    return TrainSettings(**{name: given[name] for name, _ in TrainSettings.declared() if name in given})
+    return group(**{name: given[name] for name, _ in group.declared() if name in given})
 
 
 def _note(message: str) -> None:
@@ -118,6 +135,7 @@ def _print_facts(facts: dict[str, Any], as_json: bool) -> None:
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "train": train,
+    "render": render,
     "convert": convert,
     "info": info,
     "eval": score,

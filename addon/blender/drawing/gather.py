@@ -1,13 +1,15 @@
 """Finds the splats of an evaluated depsgraph, and uploads only those that changed."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakSet
 
 import bpy
 import numpy as np
 
-from ...splats import Doubles, Floats
+from ...splats import Doubles, Floats, Splats
 from ..pointcloud import from_pointcloud, holds_splats, is_splat, stored_fields
 from .upload import UploadedSplats
 
@@ -18,13 +20,14 @@ type Use = tuple[int, int, bool]  # an object's session_uid, the address of a po
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class Placed[Held = UploadedSplats]:
     """One point cloud, wherever one object of the scene puts it."""
 
     owner: bpy.types.Object  # the original that is hidden or selected: the instancer, if there is one
     source: bpy.types.Object  # the original whose data this is
-    splats: UploadedSplats
+    splats: Held
     world_from_object: Doubles  # (instances, 4, 4)
+    drawn_by_blender: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,8 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
-    placed: tuple[Placed, ...] = ()
+class Contents[Held = UploadedSplats]:
+    placed: tuple[Placed[Held], ...] = ()
     surfaces: tuple[Surface, ...] | None = ()  # None if there are too many to list
 
 
@@ -45,18 +48,24 @@ def drawn_by_blender(cloud: bpy.types.PointCloud) -> bool:
     return getattr(cloud, "type", None) == "GAUSSIAN_SPLAT"  # from Blender 5.3 on
 
 
-class Gatherer:
-    """Follows one depsgraph. With `everything`, it also takes the splats that Blender would draw itself."""
+class Gatherer[Held = UploadedSplats]:
+    """Follows one depsgraph. With `everything`, it also takes the splats that Blender would draw itself.
 
-    def __init__(self, *, everything: bool = False) -> None:
+    `upload` takes splats and their selection to where they are drawn, if that is not Blender's GPU context.
+    """
+
+    def __init__(
+        self, *, everything: bool = False, upload: Callable[[Splats, Floats | None], Held] | None = None
+    ) -> None:
         self._everything = everything
+        self._upload: Callable[[Splats, Floats | None], Any] = upload or UploadedSplats
         self._address = 0
-        self._contents: Contents | None = None
-        self._uploads: dict[Use, UploadedSplats] = {}
+        self._contents: Contents[Held] | None = None
+        self._uploads: dict[Use, Held] = {}
         self._changed: set[int] = set()
         _gatherers.add(self)
 
-    def gather(self, depsgraph: bpy.types.Depsgraph) -> Contents:
+    def gather(self, depsgraph: bpy.types.Depsgraph) -> Contents[Held]:
         """The very same value until the depsgraph changes. Needs an active GPU context."""
         if depsgraph.as_pointer() != self._address:
             self._address, self._contents, self._uploads = depsgraph.as_pointer(), None, {}
@@ -71,7 +80,7 @@ class Gatherer:
                 update.id.original.session_uid for update in depsgraph.updates if update.is_updated_geometry
             )
 
-    def _collect(self, depsgraph: bpy.types.Depsgraph) -> Contents:
+    def _collect(self, depsgraph: bpy.types.Depsgraph) -> Contents[Held]:
         matrices: dict[tuple[bpy.types.Object, bpy.types.Object, bpy.types.PointCloud], list[Doubles]]
         matrices, surfaces = defaultdict(list), list[Surface]()
         for instance in depsgraph.object_instances:
@@ -98,20 +107,21 @@ class Gatherer:
         placed = []
         for (owner, source, cloud), use in uses.items():
             if use[1:] not in uploads:
-                uploads[use[1:]] = _upload(cloud, source)
+                uploads[use[1:]] = self._upload(*_read(cloud, source))
             self._uploads[use] = uploads[use[1:]]
-            placed.append(Placed(owner, source, self._uploads[use], np.array(matrices[owner, source, cloud])))
+            places = np.array(matrices[owner, source, cloud])
+            placed.append(Placed(owner, source, self._uploads[use], places, drawn_by_blender(cloud)))
         return Contents(tuple(placed), tuple(surfaces) if len(surfaces) <= MAX_SURFACES else None)
 
     def _takes(self, cloud: bpy.types.PointCloud) -> bool:
         return holds_splats(cloud) and (self._everything or not drawn_by_blender(cloud))
 
 
-def _upload(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> UploadedSplats:
+def _read(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> tuple[Splats, Floats | None]:
     splats = from_pointcloud(cloud)
     if is_splat(source):
         splats = replace(splats, **stored_fields(source.data))
-    return UploadedSplats(splats, _selection(cloud) if source.mode == "EDIT" else None)
+    return splats, _selection(cloud) if source.mode == "EDIT" else None
 
 
 def _selection(cloud: bpy.types.PointCloud) -> Floats:
@@ -123,7 +133,7 @@ def _selection(cloud: bpy.types.PointCloud) -> Floats:
     return values.astype(np.float32)
 
 
-_gatherers: WeakSet[Gatherer] = WeakSet()
+_gatherers: WeakSet[Gatherer[Any]] = WeakSet()
 
 
 @bpy.app.handlers.persistent

@@ -1,6 +1,7 @@
 """Where splats are blended, off screen."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import gpu
 import numpy as np
@@ -15,6 +16,11 @@ class Pixels:
     colour: Floats  # (height, width, 3): sRGB values on black, so premultiplied. They can exceed 1
     alpha: Floats  # (height, width)
     depth: Floats  # (height, width): along the view, averaged by each splat's share of the pixel. inf where none
+
+    @classmethod
+    def of_premultiplied(cls, rgba: Floats, weighted_depth: Floats) -> Self:
+        alpha = rgba[..., 3]
+        return cls(rgba[..., :3], alpha, np.divide(weighted_depth, alpha, np.full_like(alpha, np.inf), where=alpha > 0))
 
 
 class Picture:
@@ -35,5 +41,4 @@ class Picture:
         width, height = self.size
         rgba = np.array(self.colours.read(), np.float32).reshape(height, width, 4)[::-1]
         weighted = np.asarray(self.weighted_depths.read(), np.float32).reshape(height, width)[::-1]
-        alpha = rgba[..., 3]
-        return Pixels(rgba[..., :3], alpha, np.divide(weighted, alpha, np.full_like(alpha, np.inf), where=alpha > 0))
+        return Pixels.of_premultiplied(rgba, weighted)

@@ -1,0 +1,148 @@
+"""Sets a scene up when any render starts, and puts it back afterwards.
+
+F12 renders in a thread, where changing datablocks would race with the interface. So that thread asks a timer to make
+the changes, and waits.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+
+import bpy
+from bpy.app.handlers import persistent
+
+from . import complaints, compositing, engine, loans, reflections, settings, twins
+
+POLL_SECONDS = 0.1
+PATIENCE_SECONDS = 30.0  # the main thread may itself be waiting for the render to end
+
+_requests: SimpleQueue[tuple[bpy.types.Scene, Future[None]]] = SimpleQueue()
+_open_renders = 0  # a sequencer's scene strips render inside its own render
+_needs_tidying = False
+
+
+def _set_up(scene: bpy.types.Scene) -> None:
+    _take_down()
+    shots = _shots(scene)
+    sources = {source for shot in shots for source in compositing.wire(shot)}
+    for source in sources:
+        reflections.lend(source)
+    if bpy.app.background:
+        engine.need_gpu(any(settings.of(each).method == "gpu" for each in shots | sources))
+
+
+def _shots(scene: bpy.types.Scene) -> set[bpy.types.Scene]:
+    """The scene, and those of its sequencer's strips. By the time a strip renders, it is too late to wire it."""
+    shots, waiting = set(), [scene]
+    while waiting:
+        shots.add(shot := waiting.pop())
+        for strip in shot.sequence_editor.strips_all if _is_edit(shot) else ():
+            if strip.type == "SCENE" and strip.scene and not strip.mute:
+                if strip.scene_camera not in (None, strip.scene.camera) and twins.needs_twin(strip.scene):
+                    complaints.complain(f"{strip.name}: splats follow the scene's camera, not the strip's. Use markers")
+                waiting += {strip.scene} - shots
+    return shots
+
+
+def _is_edit(scene: bpy.types.Scene) -> bool:
+    """Whether its frames come from its sequencer, and not from its camera."""
+    editor = scene.render.use_sequencer and scene.sequence_editor
+    return bool(editor) and any(strip.type != "SOUND" for strip in editor.strips)
+
+
+def _take_down(keep_users_wiring: bool = False) -> None:
+    """Editing the compositor after F12 composites the frame again, for which it still needs the splats."""
+    reflections.take_back()
+    loans.give_back()
+    compositing.remove_plain_trees()
+    if not (keep_users_wiring and compositing.is_wired_to_users_nodes()):
+        compositing.unwire()
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+@persistent
+def _started(scene: bpy.types.Scene, *_: object) -> None:
+    global _open_renders
+    _open_renders += 1
+    if _open_renders > 1:
+        return
+    if _on_main_thread():
+        _set_up(scene)
+        return
+    done: Future[None] = Future()
+    _requests.put((scene, done))
+    try:
+        done.result(PATIENCE_SECONDS)
+    except TimeoutError:
+        if not done.cancel():
+            done.result()
+
+
+@persistent
+def _frame_ended(scene: bpy.types.Scene, *_: object) -> None:
+    if scene.session_uid in twins.awaited and not _is_edit(scene):
+        complaints.complain(f"{scene.name}: this frame has no splats. Turn off Render Single Layer")
+
+
+@persistent
+def _ended(*_: object) -> None:
+    global _open_renders, _needs_tidying
+    _open_renders = max(0, _open_renders - 1)
+    if _open_renders == 0:
+        if _on_main_thread():
+            _take_down()
+        else:
+            _needs_tidying = True
+
+
+def _serve() -> float:
+    global _needs_tidying
+    while not _requests.empty():
+        scene, done = _requests.get()
+        if done.set_running_or_notify_cancel():
+            try:
+                done.set_result(_set_up(scene))  # type: ignore[func-returns-value]
+            except Exception as error:
+                done.set_exception(error)
+    if _needs_tidying and not bpy.app.is_job_running("RENDER"):
+        _needs_tidying = False
+        _take_down(keep_users_wiring=True)
+        complaints.show()
+    return POLL_SECONDS
+
+
+@persistent
+def _leave_no_trace(*_: object) -> None:
+    if not (_open_renders or bpy.app.is_job_running("RENDER")):
+        _take_down()
+
+
+HANDLERS: dict[str, Callable[..., None]] = {
+    "render_init": _started,
+    "render_post": _frame_ended,
+    "render_complete": _ended,
+    "render_cancel": _ended,
+    "save_pre": _leave_no_trace,
+    "load_post": _leave_no_trace,
+    "undo_post": _leave_no_trace,
+    "redo_post": _leave_no_trace,
+}
+
+
+def register() -> None:
+    for name, handler in HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+    bpy.app.timers.register(_serve, persistent=True)
+
+
+def unregister() -> None:
+    for name, handler in HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
+    if bpy.app.timers.is_registered(_serve):
+        bpy.app.timers.unregister(_serve)
+    if hasattr(bpy.data, "scenes"):  # not while Blender restricts add-ons' access
+        _leave_no_trace()
