@@ -11,7 +11,7 @@ INTRODUCTION = """\
 <!-- Written by scripts/settings_page.py from addon/settings.py. -->
 
 Blender's panels show each setting under its label, and scripts use its name. On the command line, a training
-setting is a flag: `max_splats` is `--max-splats`.
+or turntable setting is a flag: `max_splats` is `--max-splats`.
 """
 
 

@@ -39,4 +39,4 @@ def _property(setting: Setting, options: dict[str, Any]) -> Any:
 
 
 def _choice_label(value: str) -> str:
-    return value.upper() if value in {"cpu", "cuda"} else value.title()
+    return value.upper() if value in {"cpu", "cuda", "gpu"} else value.title()

@@ -17,6 +17,7 @@ from ..formats.ply import read_ply, write_ply
 from ..splats.transform import transformed
 from . import objects, pointcloud
 from .captures import placement, tree
+from .render import show_photo_colours
 
 AXES = {"-Y": (0, -1, 0), "Y": (0, 1, 0), "Z": (0, 0, 1), "-Z": (0, 0, -1), "X": (1, 0, 0), "-X": (-1, 0, 0)}
 USUAL_UP = AXES["-Y"]
@@ -67,8 +68,10 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
         object = pointcloud.to_object(splats, path.stem)
         up = AXES.get(self.up, USUAL_UP if splats.up is None else splats.up)
         object.rotation_euler = placement.standing(up).to_euler()
-        (context.collection if context.collection.is_editable else context.scene.collection).objects.link(object)
+        objects.link(context, object)
         objects.select_only(context, object)
+        if change := show_photo_colours(context.scene):
+            self.report({"INFO"}, change)
 
 
 class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):

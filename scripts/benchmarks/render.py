@@ -12,12 +12,12 @@ from pathlib import Path
 
 import bpy
 import gpu
-from viewport import normalised, shell
 
 import splatsmith
 from splatsmith.addon.blender.pointcloud import to_pointcloud
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.splats import Splats
+from splatsmith.scripts.benchmarks.viewport import normalised, shell
 
 CYCLES_SAMPLES = 16
 SHOT_FRAMES = 5

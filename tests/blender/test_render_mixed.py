@@ -31,7 +31,7 @@ def inventory():
         [sorted((link.from_node.name, link.to_node.name) for link in tree.links) for tree in bpy.data.node_groups],
         [len(tree.nodes) for tree in bpy.data.node_groups],
         [effect.enable_for_render for effect in getattr(scene, "compositor_effects", ())],
-        (scene.compositing_node_group, scene.render.use_compositing, scene.render.compositor_device),
+        (scene.users, scene.compositing_node_group, scene.render.use_compositing, scene.render.compositor_device),
     )
 
 

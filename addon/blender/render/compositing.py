@@ -46,7 +46,7 @@ def unwire() -> None:
                 for target in [link.to_socket for link in node.outputs[0].links]:
                     tree.links.new(incoming.from_socket, target)
         for node in ours:
-            tree.nodes.remove(node)
+            _remove(node)
     twins.remove_all()
 
 
@@ -56,12 +56,20 @@ def remove_plain_trees() -> None:
             if effect.node_group and TEMPORARY in effect.node_group:
                 scene.compositor_effects.remove(effect)
     for tree in [tree for tree in bpy.data.node_groups if TEMPORARY in tree]:
+        for node in list(tree.nodes):
+            _remove(node)
         bpy.data.node_groups.remove(tree)
 
 
 def is_wired_to_users_nodes() -> bool:
     trees = [tree for tree in bpy.data.node_groups if tree.type == "COMPOSITING" and TEMPORARY not in tree]
     return any(TEMPORARY in node for tree in trees for node in tree.nodes)
+
+
+def _remove(node: bpy.types.Node) -> None:
+    if node.type == "R_LAYERS":
+        node.scene = None  # or the scene goes on counting it as a user
+    node.id_data.nodes.remove(node)
 
 
 def _trees(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:

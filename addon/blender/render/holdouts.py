@@ -21,10 +21,11 @@ class Holdout:
 
     def places_in(self, view: View) -> Doubles:
         """The matrices (instances, 4, 4) under which the view may show it."""
-        matrices = np.array(self.world_from_object)
+        matrices: Doubles = np.array(self.world_from_object)
         clip = view.clip_from_world @ matrices @ self.bounds
         sides, w = clip[:, :3], clip[:, 3:]
-        return matrices[~((sides > w).all(axis=2) | (sides < -w).all(axis=2)).any(axis=1)]
+        outside = ((sides > w).all(axis=2) | (sides < -w).all(axis=2)).any(axis=1)
+        return matrices.compress(~outside, axis=0)
 
 
 def find(depsgraph: bpy.types.Depsgraph) -> list[Holdout]:

@@ -16,6 +16,7 @@ from .. import objects, pointcloud, preferences, properties
 from ..background import state, trainer
 from ..background.operators import JobOperator
 from ..captures import tree
+from ..render import show_photo_colours
 from . import runs
 from .live import LivePreview
 
@@ -67,6 +68,8 @@ class SPLATSMITH_OT_train(JobOperator):
                 object.matrix_basis = place
                 bpy.context.scene.collection.objects.link(object)
             objects.select_only(bpy.context, object)
+            if change := show_photo_colours(bpy.context.scene):
+                state.messages.append(state.Message(activity.kind, change))
 
         activity.deliver = deliver
         return activity
