@@ -2,6 +2,7 @@
 
 import tempfile
 import timeit
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -25,9 +26,10 @@ def ply(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "splats.ply"
         write_ply(path, splats)
-        for name, jobs in {
+        pairs: dict[str, tuple[Callable[[], object], ...]] = {
             "read": (partial(read_ply, path), partial(np.fromfile, path, np.uint8)),
             "write": (partial(write_ply, path, splats), partial(write_raw, path, path.read_bytes())),
-        }.items():
+        }
+        for name, jobs in pairs.items():
             seconds, raw = (min(timeit.repeat(job, number=1, repeat=3)) for job in jobs)
             bench.results.add("ply", name, splats=count, seconds=seconds, raw_seconds=raw, ratio=seconds / raw)
