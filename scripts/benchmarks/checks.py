@@ -4,9 +4,10 @@ import importlib.metadata
 import os
 import platform
 import shutil
+import sys
 
 from .bench import Bench, Skipped
-from .processes import follow, python_command
+from .processes import ROOT, follow, python_command
 
 SANITIZER_TOOLS = ("memcheck", "racecheck", "synccheck")
 
@@ -64,4 +65,4 @@ def sanitizer(bench: Bench) -> None:
 def in_blender(bench: Bench) -> None:
     """Runs the script that has the part's name."""
     sizes = ["--counts", bench.options.splats, "--size", *bench.options.frame]
-    raise SystemExit(follow([*python_command(f"scripts.benchmarks.{bench.options.part}"), *sizes], None))
+    raise SystemExit(follow([sys.executable, ROOT / f"scripts/benchmarks/{bench.options.part}.py", *sizes], None))
