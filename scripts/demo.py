@@ -1,15 +1,18 @@
-"""Captures a small Blender scene, or takes your own capture, and trains it into a .blend, a PLY and a picture."""
+"""Trains a small Blender scene, or your own capture, into a .blend, a PLY, a picture and a video."""
 
 from __future__ import annotations
 
 import argparse
 import itertools
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import environment
+
+BACKDROP = (0.012, 0.014, 0.018)  # linear
+VIDEO_SIZE = (960, 540)
+VIDEO_FRAMES = 96
 
 
 def capture_toadstools(folder: Path, photos: int, size: int) -> None:
@@ -32,7 +35,27 @@ def train(capture: Path, folder: Path, preset: str, steps: int) -> None:
     bpy.ops.splatsmith.train(preset=preset, steps=steps)
     bpy.ops.splatsmith.export_splats(filepath=str(folder / "splat.ply"))
     shutil.rmtree(Path(bpy.context.object["splatsmith_result"]["output"]).parent)  # the run's own copy of the PLY
+
+
+def shoot(folder: Path, frames: int) -> None:
+    import bpy
+
+    bpy.ops.splatsmith.orbit(length=frames)
+    scene, render = bpy.context.scene, bpy.context.scene.render
+    scene.world = bpy.data.worlds.new("Backdrop")
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = *BACKDROP, 1
+    render.engine = "SPLATSMITH"
+    render.resolution_x, render.resolution_y = VIDEO_SIZE
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "splat.blend"))
+
+    print(f"Rendering a picture and {frames} frames of video", flush=True)
+    scene.splatsmith_render.method = "kernels"  # whatever could train can run these, with or without a display
+    render.filepath = str(folder / "splat.png")
+    bpy.ops.render.render(write_still=True)
+    render.image_settings.media_type = "VIDEO"
+    render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = "MPEG4", "H264", "HIGH"
+    render.filepath = str(folder / "splat.mp4")
+    bpy.ops.render.render(animation=True)
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -49,6 +72,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=0, help="default: the preset's")
     parser.add_argument("--photos", type=int, default=60, help="of the built-in scene (default: 60)")
     parser.add_argument("--size", type=int, default=400, help="of those photos, in pixels (default: 400)")
+    parser.add_argument("--frames", type=int, default=VIDEO_FRAMES, help=f"of the video (default: {VIDEO_FRAMES})")
     parser.add_argument("--output", type=Path, default=environment.ROOT / "out", metavar="FOLDER", help="default: out")
     arguments = parser.parse_args()
 
@@ -64,17 +88,16 @@ def main() -> None:
         if not arguments.capture:
             capture_toadstools(capture, arguments.photos, arguments.size)
         train(capture, folder, arguments.preset, arguments.steps)
+        shoot(folder, arguments.frames)
     except RuntimeError as error:  # how an operator reports
         print(str(error).strip(), file=sys.stderr)
         sys.exit(2)
     finally:
         splatsmith.unregister()
-    # In a process of its own, since torch must not share one with Blender.
-    script = Path(__file__).with_name("demo_picture.py")
-    subprocess.run([sys.executable, script, folder / "splat.ply", capture, folder / "splat.png"], check=True)
     print(f"\nThe results are in {folder}:")
-    print("  splat.png     the splat, from three sides")
-    print("  splat.blend   the splat and its cameras; open it in a Blender that has the extension")
+    print("  splat.png     a picture of the splat")
+    print("  splat.mp4     an orbit around it")
+    print("  splat.blend   the splat, its cameras and the orbit; open it in a Blender that has the extension")
     print("  splat.ply     for any splat viewer, in the capture's coordinates")
 
 

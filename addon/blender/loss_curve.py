@@ -11,8 +11,8 @@ from ..splats import Floats
 
 SIZE = 128
 MARGIN = 6
-HALF_WIDTH = 1.4  # of the line
-FILL_ALPHA = 0.22
+HALF_WIDTH = 1.5  # of the line
+FILL_ALPHA = 0.15
 
 _collections: list[bpy.utils.previews.ImagePreviewCollection] = []
 
@@ -34,7 +34,7 @@ def coverage(figures: Sequence[Figures]) -> Floats:
 
 def icon(context: bpy.types.Context, figures: Sequence[Figures]) -> int:
     preview = _collections[0].get("loss") or _collections[0].new("loss")
-    colour = context.preferences.themes[0].user_interface.wcol_progress.item[:3]
+    colour = context.preferences.themes[0].user_interface.wcol_box.text
     preview.image_size = SIZE, SIZE
     preview.image_pixels_float.foreach_set((coverage(figures)[..., None] * np.array([*colour, 1], np.float32)).ravel())
     return int(preview.icon_id)

@@ -16,6 +16,17 @@ def select_only(context: bpy.types.Context, object: bpy.types.Object) -> None:
         layer.objects.active = object
 
 
+def link(context: bpy.types.Context, object: bpy.types.Object) -> None:
+    (context.collection if context.collection.is_editable else context.scene.collection).objects.link(object)
+
+
+def look_through(context: bpy.types.Context, camera: bpy.types.Object) -> None:
+    """In the context's viewport, if there is one."""
+    if context.area and context.area.type == "VIEW_3D":
+        context.space_data.camera = camera
+        context.space_data.region_3d.view_perspective = "CAMERA"
+
+
 def put_away(object: bpy.types.Object) -> None:
     """Closes its eye in the Outliner, and takes it out of renders."""
     object.hide_render = True

@@ -1,4 +1,4 @@
-"""The Splats tab, which reads top to bottom as the job does: capture, train, result."""
+"""The Splats tab, which reads top to bottom as the job does: capture, train, result, camera, render."""
 
 import contextlib
 from pathlib import Path
@@ -79,13 +79,13 @@ class SPLATSMITH_PT_train(Sidebar):
     def _draw_training(self, context: bpy.types.Context, activity: state.Activity) -> None:
         widgets.progress(self.layout, activity)
         if activity.figures:
-            figures, row = activity.figures[-1], self.layout.row()
+            figures, row = activity.figures[-1], self.layout.split(factor=0.58)
             column = row.column(align=True)
             widgets.fact(column, "Step", f"{figures.step:,}")
             widgets.fact(column, "Splats", f"{figures.splats:,}")
             widgets.fact(column, "PSNR", f"{figures.psnr:.1f} dB")
             widgets.fact(column, "Loss", f"{figures.loss:.3g}")
-            row.box().template_icon(loss_curve.icon(context, activity.figures), scale=3.5)
+            row.box().template_icon(loss_curve.icon(context, activity.figures), scale=3.8)
 
 
 class SPLATSMITH_PT_train_advanced(Sidebar):
@@ -122,6 +122,19 @@ class SPLATSMITH_PT_result(Sidebar):
             row.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(folder)
 
 
+class SPLATSMITH_PT_shoot(Sidebar):
+    bl_label = "Render"
+    bl_order = 1  # after the camera tools
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(context.scene.render, "engine", text="Engine")
+        row = layout.row(align=True)
+        row.operator("render.render", text="Image", icon="RENDER_STILL")
+        row.operator("render.render", text="Animation", icon="RENDER_ANIMATION").animation = True
+
+
 def _draw_settings(context: bpy.types.Context, layout: bpy.types.UILayout, advanced: bool) -> None:
     column = layout.column()
     for name, setting in TrainSettings.declared():
@@ -130,5 +143,11 @@ def _draw_settings(context: bpy.types.Context, layout: bpy.types.UILayout, advan
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    [SPLATSMITH_PT_capture, SPLATSMITH_PT_train, SPLATSMITH_PT_train_advanced, SPLATSMITH_PT_result]
+    [
+        SPLATSMITH_PT_capture,
+        SPLATSMITH_PT_train,
+        SPLATSMITH_PT_train_advanced,
+        SPLATSMITH_PT_result,
+        SPLATSMITH_PT_shoot,
+    ]
 )

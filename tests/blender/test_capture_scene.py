@@ -73,6 +73,12 @@ def test_a_folder_in_use_is_refused(ball, tmp_path):
     assert (tmp_path / "transforms.json").read_text() == "mine"
 
 
+def test_an_engine_that_would_give_empty_photos_is_refused(ball, tmp_path):
+    bpy.context.scene.render.engine = "SPLATSMITH"
+    with pytest.raises(RuntimeError, match="draws only splats"):
+        bpy.ops.splatsmith.capture_scene(filepath=str(tmp_path))
+
+
 def test_objects_without_a_shape_are_refused(tmp_path):
     bpy.ops.object.empty_add()
     with pytest.raises(RuntimeError, match="must have a shape"):

@@ -18,10 +18,10 @@ def demo(*arguments):
     return subprocess.run(command, cwd=PACKAGE_FOLDER / "scripts", capture_output=True, text=True)
 
 
-@pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="the picture needs torch")
-def test_the_demo_leaves_a_blend_a_ply_and_a_picture(addon, tmp_path):
+@pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="the demo needs torch")
+def test_the_demo_leaves_a_blend_a_ply_a_picture_and_a_video(addon, tmp_path):
     (tmp_path / "demo").mkdir()
-    run = demo("--output", tmp_path, "--photos", 4, "--size", 64, "--steps", 60)
+    run = demo("--output", tmp_path, "--photos", 4, "--size", 64, "--steps", 60, "--frames", 3)
     assert run.returncode == 0, run.stderr
     folder = tmp_path / "demo-2"
     assert str(folder) in run.stdout
@@ -29,9 +29,11 @@ def test_the_demo_leaves_a_blend_a_ply_and_a_picture(addon, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(folder / "splat.blend"))
     stored = pointcloud.from_pointcloud(bpy.context.view_layer.objects.active.data)
     np.testing.assert_array_equal(stored.positions, read_ply(folder / "splat.ply").positions)
-    red, green, _ = np.array(Image.open(folder / "splat.png"), int).T
+    red, green, _ = np.array(Image.open(folder / "splat.png").convert("RGB"), int).T
     assert (red > green + 30).mean() > 0.01  # the caps
     assert (green > red + 10).mean() > 0.01  # the moss
+    video = bpy.data.movieclips.load(str(folder / "splat.mp4"))
+    assert (video.frame_duration, *video.size) == (3, 960, 540)
 
 
 def test_a_folder_that_is_no_capture_gets_one_message(tmp_path):

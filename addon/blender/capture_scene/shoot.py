@@ -12,6 +12,8 @@ from ...formats.ply import write_points
 from ...formats.transforms_json import write_transforms
 from ...settings import SceneCaptureSettings
 from ...splats import Bytes, Camera, Doubles, Floats
+from ..pointcloud import is_splat
+from ..render.twins import ENGINE
 from . import viewpoints
 from .studio import studio
 
@@ -26,6 +28,8 @@ def shoot(
     """Yields the number of photos taken, before each one. The folder appears only once it is complete."""
     depsgraph = context.evaluated_depsgraph_get()
     outline = viewpoints.outline(depsgraph, chosen)
+    if context.engine == ENGINE and not all(is_splat(each.object) for each in viewpoints.parts(depsgraph, chosen)):
+        raise InputError("The Splatsmith engine draws only splats. Capture other objects with Cycles or EEVEE")
     # An instance is hidden along with the object that it repeats, so those stay visible too.
     shown = chosen | {instance.object.original for instance in viewpoints.parts(depsgraph, chosen)}
     frames = [(f"images/{index:04}.png", camera) for index, camera in enumerate(viewpoints.around(outline, settings))]

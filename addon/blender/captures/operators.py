@@ -53,8 +53,7 @@ class SPLATSMITH_OT_look_through(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        parent = tree.current(context)
-        return parent is not None and any(tree.PHOTO in child for child in parent.children)
+        return tree.has_photos(tree.current(context))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         scene, cameras = context.scene, tree.cameras_of(tree.current(context))
@@ -66,9 +65,7 @@ class SPLATSMITH_OT_look_through(bpy.types.Operator):
                     background.image.buffers_free()  # or leafing through the photos fills the memory
         scene.camera = cameras[index]
         framing.follow_camera(scene)
-        if context.area and context.area.type == "VIEW_3D":
-            context.space_data.camera = scene.camera
-            context.space_data.region_3d.view_perspective = "CAMERA"
+        objects.look_through(context, scene.camera)
         return {"FINISHED"}
 
 
@@ -84,7 +81,7 @@ class SPLATSMITH_OT_flip(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return SPLATSMITH_OT_look_through.poll(context)
+        return tree.has_photos(tree.current(context))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         cameras = tree.cameras_of(tree.current(context))

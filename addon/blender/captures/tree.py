@@ -44,6 +44,10 @@ def source(parent: bpy.types.Object) -> Path:
     return objects.absolute(parent[SOURCE])
 
 
+def has_photos(parent: bpy.types.Object | None) -> bool:
+    return parent is not None and any(PHOTO in child for child in parent.children)
+
+
 def cameras_of(parent: bpy.types.Object) -> list[bpy.types.Object]:
     return sorted((child for child in parent.children if PHOTO in child), key=lambda camera: camera[PHOTO])
 

@@ -11,6 +11,7 @@ from ..drawing import Placed
 from ..drawing.shaders import state
 
 LENGTH = 0.12  # of an edge
+LOOSE = 2  # bounds this much larger than the subject are out of sight
 MAX_BOXES = 100  # of one object's instances
 
 # Each corner of a box, with each of its three neighbours.
@@ -24,8 +25,15 @@ def draw_brackets(context: bpy.types.Context, shown: Sequence[Placed]) -> None:
         return
     theme, active = context.preferences.themes[0].view_3d, context.view_layer.objects.active
     selected = [placed for placed in shown if placed.owner.select_get(view_layer=context.view_layer)]
+    selected = [placed for placed in selected if not _is_boxed(placed)]
     _draw([placed for placed in selected if placed.owner != active], theme.object_selected)
     _draw([placed for placed in selected if placed.owner == active], theme.object_active)
+
+
+def _is_boxed(placed: Placed) -> bool:
+    """Whether Blender's own box already marks it."""
+    core, bounds = (np.ptp(box, axis=1).max() for box in (placed.splats.core, placed.splats.bounds))
+    return bool(placed.source.display_type == "BOUNDS" and bounds < LOOSE * core)
 
 
 def _draw(chosen: Sequence[Placed], colour: Sequence[float]) -> None:
