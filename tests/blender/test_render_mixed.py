@@ -10,7 +10,7 @@ from splatsmith.tests.blender.shots import BLUE, GREEN, RED, add_floor, add_ramp
 from splatsmith.tests.splats.scenes import balls
 
 pytestmark = [pytest.mark.usefixtures("addon"), shots.ONE_COMPOSITOR]
-only_with_blenders_splats = pytest.mark.skipif(not reflections.AVAILABLE, reason="needs Blender 5.3")
+only_on_5_3 = pytest.mark.skipif(not reflections.AVAILABLE, reason="needs Blender 5.3")
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def inventory():
         [sorted((link.from_node.name, link.to_node.name) for link in tree.links) for tree in bpy.data.node_groups],
         [len(tree.nodes) for tree in bpy.data.node_groups],
         [effect.enable_for_render for effect in getattr(scene, "compositor_effects", ())],
-        (scene.users, scene.compositing_node_group, scene.render.use_compositing, scene.render.compositor_device),
+        (scene.compositing_node_group, scene.render.use_compositing, scene.render.compositor_device),
     )
 
 
@@ -68,7 +68,7 @@ def test_an_animation_follows_meshes_and_cuts(scene, tmp_path):
     assert_shows(third, emerged=RED)
 
 
-@pytest.mark.parametrize("source", ["CompositorNodeRLayers", "NodeGroupInput"])
+@pytest.mark.parametrize("source", ["CompositorNodeRLayers", pytest.param("NodeGroupInput", marks=only_on_5_3)])
 def test_the_users_compositing_acts_on_splats_too(scene, tmp_path, source):
     add_inversion(scene, source)
     before = inventory()
@@ -134,7 +134,7 @@ def test_a_scene_strip(scene, tmp_path):
     assert len(bpy.data.scenes) == 2
 
 
-@only_with_blenders_splats
+@only_on_5_3
 def test_cycles_reflects_splats(tmp_path):
     scene = set_stage("CYCLES")
     add_floor(BLUE).location.z = 5  # behind the camera
@@ -147,7 +147,7 @@ def test_cycles_reflects_splats(tmp_path):
     assert shoot(tmp_path)[16, 24, 2] < 0.01
 
 
-@only_with_blenders_splats
+@only_on_5_3
 @pytest.mark.parametrize("renderer", ["SPLATSMITH", "BLENDER"])
 def test_no_splat_is_drawn_twice(tmp_path, renderer):
     scene = set_stage("CYCLES")

@@ -27,7 +27,7 @@ def wire(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
         _add_plain_tree(scene)
     entries = defaultdict(list)
     for position, tree in enumerate(_trees(scene)):
-        for entry in _entries(tree, scene, is_first=position == 0):
+        for entry in _entries(tree, scene, is_given_render=twins.HAS_EFFECTS and position == 0):
             entries[entry.scene].append(entry)
     sources = [source for source in entries if twins.needs_twin(source)]
     for source in sources:
@@ -41,12 +41,12 @@ def unwire() -> None:
     for tree in bpy.data.node_groups:
         ours = [node for node in tree.nodes if TEMPORARY in node] if tree.type == "COMPOSITING" else []
         for node in ours:
-            # By convention here, what the user's node gave is the first input of the node that took its place.
+            # What the user's node gave is the first input of the node that took its place.
             for incoming in node.inputs[0].links if node.inputs else ():
                 for target in [link.to_socket for link in node.outputs[0].links]:
                     tree.links.new(incoming.from_socket, target)
         for node in ours:
-            _remove(node)
+            tree.nodes.remove(node)
     twins.remove_all()
 
 
@@ -56,8 +56,6 @@ def remove_plain_trees() -> None:
             if effect.node_group and TEMPORARY in effect.node_group:
                 scene.compositor_effects.remove(effect)
     for tree in [tree for tree in bpy.data.node_groups if TEMPORARY in tree]:
-        for node in list(tree.nodes):
-            _remove(node)
         bpy.data.node_groups.remove(tree)
 
 
@@ -66,15 +64,15 @@ def is_wired_to_users_nodes() -> bool:
     return any(TEMPORARY in node for tree in trees for node in tree.nodes)
 
 
-def _remove(node: bpy.types.Node) -> None:
-    if node.type == "R_LAYERS":
-        node.scene = None  # or the scene goes on counting it as a user
-    node.id_data.nodes.remove(node)
+def _new_render_layers(tree: bpy.types.NodeTree, scene: bpy.types.Scene, layer: str) -> bpy.types.Node:
+    node = tree.nodes.new("CompositorNodeRLayers")
+    node.scene, node.layer = scene, layer
+    return node
 
 
 def _trees(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:
-    """Those that a render runs, in order. Blender 5.3 has a stack of them."""
-    if hasattr(scene, "compositor_effects"):
+    """Those that a render runs, in order."""
+    if twins.HAS_EFFECTS:
         trees = [effect.node_group for effect in scene.compositor_effects if effect.enable_for_render]
     else:
         trees = [scene.compositing_node_group]
@@ -90,10 +88,9 @@ def _add_plain_tree(scene: bpy.types.Scene) -> None:
     tree = bpy.data.node_groups.new(".Splats", "CompositorNodeTree")
     tree[TEMPORARY] = True
     tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    source, output = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("NodeGroupOutput")
-    source.scene, source.layer = scene, _main_layer(scene)
+    source, output = _new_render_layers(tree, scene, _main_layer(scene)), tree.nodes.new("NodeGroupOutput")
     tree.links.new(source.outputs["Image"], output.inputs[0])
-    if hasattr(scene, "compositor_effects"):
+    if twins.HAS_EFFECTS:
         for effect in scene.compositor_effects:
             loans.borrow(effect, "enable_for_render", False)
         scene.compositor_effects.new("Splats").node_group = tree
@@ -103,13 +100,13 @@ def _add_plain_tree(scene: bpy.types.Scene) -> None:
     loans.borrow(scene.render, "compositor_device", "CPU")  # one Alpha Over is not worth needing a GPU for
 
 
-def _entries(tree: bpy.types.NodeTree, scene: bpy.types.Scene, is_first: bool) -> list[Entry]:
+def _entries(tree: bpy.types.NodeTree, scene: bpy.types.Scene, is_given_render: bool) -> list[Entry]:
     entries = []
     for node in tree.nodes:
         if node.type == "R_LAYERS" and not node.mute and "Image" in node.outputs:
             sockets = {name: node.outputs[name] for name in ("Image", "Alpha", "Depth") if name in node.outputs}
             entries.append(Entry(node, node.scene or scene, node.layer, sockets))
-        elif node.type == "GROUP_INPUT" and is_first and node.outputs[0].type == "RGBA":
+        elif node.type == "GROUP_INPUT" and is_given_render and node.outputs[0].type == "RGBA":
             entries.append(Entry(node, scene, _main_layer(scene), {"Image": node.outputs[0]}))
     return [entry for entry in entries if any(socket.is_linked for socket in entry.sockets.values())]
 
@@ -117,24 +114,22 @@ def _entries(tree: bpy.types.NodeTree, scene: bpy.types.Scene, is_first: bool) -
 def _splice(entry: Entry, twin: bpy.types.Scene) -> None:
     tree, added = entry.node.id_data, list[bpy.types.Node]()
 
-    def add(kind: str) -> bpy.types.Node:
-        node = tree.nodes.new(kind)
+    def add(node: bpy.types.Node) -> bpy.types.Node:
         added.append(node)
         node[TEMPORARY], node.label, node.hide, node.select = True, "Splats", True, False
         node.location = entry.node.location_absolute.x + SPACING, entry.node.location_absolute.y + 40 * len(added)
         return node
 
-    splats = add("CompositorNodeRLayers")
-    splats.scene, splats.layer = twin, entry.layer
+    splats = add(_new_render_layers(tree, twin, entry.layer))
     for name, socket in entry.sockets.items():
         if not (targets := [link.to_socket for link in socket.links if not link.is_muted]):
             continue
         if name == "Image":
             # Where a mesh's edge cuts splats, each covers the part of the pixel that the other leaves.
-            mix = add("CompositorNodeAlphaOver")
+            mix = add(tree.nodes.new("CompositorNodeAlphaOver"))
             mix.inputs["Type"].default_value = "Disjoint Over"
         else:
-            mix = add("ShaderNodeMath")
+            mix = add(tree.nodes.new("ShaderNodeMath"))
             mix.operation, mix.use_clamp = ("ADD", True) if name == "Alpha" else ("MINIMUM", False)
         tree.links.new(socket, mix.inputs[0])
         tree.links.new(splats.outputs[name], mix.inputs[1])

@@ -8,6 +8,8 @@ from . import loans
 
 ENGINE = "SPLATSMITH"
 TEMPORARY = "splatsmith_temporary"  # a custom property of the scenes, node trees and nodes that a render adds
+# From 5.3 on, a scene has a stack of compositing trees, and the first gets the render as its input.
+HAS_EFFECTS = "compositor_effects" in bpy.types.Scene.bl_rna.properties
 
 awaited: set[int] = set()  # the session_uid of each scene whose twin Blender has yet to render
 
@@ -51,7 +53,7 @@ def make(scene: bpy.types.Scene, layers: set[str]) -> bpy.types.Scene:
     twin[TEMPORARY] = str(scene.session_uid)
     twin.pop(loans.LOANS, None)
     twin.sequence_editor_clear()
-    if hasattr(twin, "compositor_effects"):
+    if HAS_EFFECTS:
         twin.compositor_effects.clear()
     else:
         twin.compositing_node_group = None
