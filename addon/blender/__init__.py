@@ -15,6 +15,7 @@ FEATURES = [
     "panels",
     "drawing",
     "viewport",
+    "camera_tools",
     "render",
 ]
 

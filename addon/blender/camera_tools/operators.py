@@ -22,6 +22,10 @@ KEYS = 60  # in a flight, or one for two photos if that is more
 class CameraTool(bpy.types.Operator):
     bl_options: ClassVar = {"REGISTER", "UNDO"}
 
+    length: bpy.props.IntProperty(
+        name="Frames", description="The shot's length, which the scene takes on", min=2, options={"SKIP_SAVE"}
+    )
+
     def frames(self, scene: bpy.types.Scene) -> tuple[int, int]:
         """The first and the last, after giving the scene the chosen length."""
         if self.properties.is_property_set("length"):
@@ -36,18 +40,12 @@ class CameraTool(bpy.types.Operator):
         return {"FINISHED"}
 
 
-LENGTH = bpy.props.IntProperty(
-    name="Frames", description="The shot's length, which the scene takes on", min=2, options={"SKIP_SAVE"}
-)
-
-
 class SPLATSMITH_OT_orbit(CameraTool):
     """Add a camera that circles the subject over the scene's frames"""
 
     bl_idname = "splatsmith.orbit"
     bl_label = "Orbit"
 
-    length: LENGTH
     angle: bpy.props.FloatProperty(
         name="Angle",
         description="How far to go round, anticlockwise from above. Less than a turn is centred on the photos' side",
@@ -99,7 +97,6 @@ class SPLATSMITH_OT_fly_through(CameraTool):
     bl_idname = "splatsmith.fly_through"
     bl_label = "Fly Through"
 
-    length: LENGTH
     smoothing: bpy.props.FloatProperty(
         name="Smoothing",
         description="0 passes through every photo's place",

@@ -41,5 +41,6 @@ def outline(splat: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Splats:
     evaluated = splat.evaluated_get(depsgraph)
     splats = pointcloud.from_pointcloud(evaluated.data if pointcloud.is_splat(evaluated) else splat.data)
     chosen = np.flatnonzero(np.isfinite(splats.positions + splats.scales).all(axis=1))[:: 1 + len(splats) // SAMPLE]
-    arrays = splats.positions, splats.scales, splats.rotations, splats.opacities, splats.harmonics
-    return transformed(Splats(*(array[chosen] for array in arrays)), np.array(evaluated.matrix_world))
+    names = "positions", "scales", "rotations", "opacities", "harmonics"
+    sample = Splats(**{name: getattr(splats, name)[chosen] for name in names})
+    return transformed(sample, np.array(evaluated.matrix_world))
