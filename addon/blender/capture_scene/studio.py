@@ -14,6 +14,8 @@ from ...errors import InputError
 from ...splats import Camera, Floats
 from .. import cameras
 from ..captures import framing
+from ..pointcloud import is_splat
+from ..render import twins
 
 NAME = "Splatsmith Capture"
 FAR = 1e5  # the far clip, in distances to the subject
@@ -35,6 +37,8 @@ class Studio:
             if "FINISHED" not in bpy.ops.render.render(scene=self.scene.name, write_still=True):
                 raise InputError(f"{photo.name}: the render was cancelled")
         finally:
+            if not bpy.app.background and twins.needs_twin(self.scene):
+                _give_the_window_its_gpu(object)
             bpy.data.cameras.remove(object.data)
         colours = _pixels(self.scratch / "photo.png")
         depths = _pixels(self.scratch / "depth.exr")[..., 0]
@@ -55,14 +59,28 @@ def studio(context: bpy.types.Context, shown: set[bpy.types.Object] | None) -> I
         undo.callback(bpy.data.node_groups.remove, _set_up_depths(scene, context.view_layer.name, scratch))
         if shown is not None:
             scene.render.film_transparent = True
-            # Workbench knows nothing of rays, and no object lights another there.
-            switch, off = (
-                ("hide_render", True) if scene.render.engine == "BLENDER_WORKBENCH" else ("visible_camera", False)
-            )
             for object in set(scene.objects) - shown:
+                # Workbench knows nothing of rays, and neither do splats. They light no other object.
+                has_rays = scene.render.engine != "BLENDER_WORKBENCH" and not is_splat(object)
+                switch, off = ("visible_camera", False) if has_rays else ("hide_render", True)
                 undo.callback(setattr, object, switch, getattr(object, switch))
                 setattr(object, switch, off)
         yield Studio(scene, scratch)
+
+
+def _give_the_window_its_gpu(camera: bpy.types.Object) -> None:
+    """A blocking render with splats composited in leaves no GPU context active, and the next redraw would crash.
+
+    Python cannot activate one, but a Workbench render ends by doing so.
+    """
+    scene = bpy.data.scenes.new(NAME)
+    try:
+        scene.render.engine, scene.camera = "BLENDER_WORKBENCH", camera
+        scene.render.resolution_x = scene.render.resolution_y = 4
+        scene.collection.objects.link(camera)
+        bpy.ops.render.render(scene=scene.name)
+    finally:
+        bpy.data.scenes.remove(scene)
 
 
 def _set_up_photos(scene: bpy.types.Scene, scratch: Path) -> None:
