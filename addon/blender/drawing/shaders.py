@@ -28,7 +28,10 @@ def describe(defines: Mapping[str, int] | None = None, **uniforms: str) -> gpu.t
 
 @contextmanager
 def state(blend: str, *, write_depth: bool = False) -> Iterator[None]:
-    """Blends and tests depth, then leaves the caller's state as it was."""
+    """Blends and tests depth, then leaves the caller's state as it was, and no shader bound.
+
+    Blender binds the last shader again after some work of its own, and crashes if that has been freed since.
+    """
     before = gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()
     gpu.state.blend_set(blend)
     gpu.state.depth_test_set("LESS_EQUAL")
@@ -36,6 +39,7 @@ def state(blend: str, *, write_depth: bool = False) -> Iterator[None]:
     try:
         yield
     finally:
+        gpu.shader.unbind()
         gpu.state.blend_set(before[0])
         gpu.state.depth_test_set(before[1])
         gpu.state.depth_mask_set(before[2])

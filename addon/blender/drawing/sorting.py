@@ -47,6 +47,7 @@ class DeviceSorter:
                     shader.image(name, texture)
                 gpu.compute.dispatch(shader, groups, 1, 1)
             slots.entries, slots.spare_entries = target, source
+        gpu.shader.unbind()  # as in shaders.state
         return count
 
 
