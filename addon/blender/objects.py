@@ -3,6 +3,9 @@
 from pathlib import Path
 
 import bpy
+import numpy as np
+
+from ..splats import Doubles
 
 
 def select_only(context: bpy.types.Context, object: bpy.types.Object) -> None:
@@ -25,6 +28,17 @@ def look_through(context: bpy.types.Context, camera: bpy.types.Object) -> None:
     if context.area and context.area.type == "VIEW_3D":
         context.space_data.camera = camera
         context.space_data.region_3d.view_perspective = "CAMERA"
+
+
+def viewports() -> list[bpy.types.Area]:
+    """Of every window."""
+    areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
+    return [area for area in areas if area.type == "VIEW_3D"]
+
+
+def corners(object: bpy.types.Object) -> Doubles:
+    """Of its box, in its own frame, as homogeneous columns (4, 8)."""
+    return np.vstack([np.transpose(object.bound_box), np.ones(8)])
 
 
 def put_away(object: bpy.types.Object) -> None:

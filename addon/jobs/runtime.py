@@ -14,14 +14,8 @@ from typing import Any
 from ..errors import InputError
 from ..launch import PACKAGE_FOLDER, python_command
 
-TRAINING_MODULES = (
-    "torch",
-    "ziglang",
-    "scipy",
-    "platformdirs",
-    "psutil",
-    "tqdm",
-)  # what training needs beyond the bundled wheels
+# What training needs beyond the bundled wheels.
+TRAINING_MODULES = ("torch", "ziglang", "scipy", "platformdirs", "psutil", "tqdm")
 
 # Popen's arguments for a process with no window, which a Ctrl+C meant for Blender does not reach.
 IN_BACKGROUND: dict[str, Any]

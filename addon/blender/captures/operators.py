@@ -116,10 +116,8 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
 def _show(world_from_capture: Matrix, survey: Survey) -> None:
     """Points the viewports at the subject, with the cameras in view."""
     centre = world_from_capture @ Vector(np.median(placement.subject(survey), axis=0))
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                space = area.spaces.active
-                space.region_3d.view_location = centre
-                space.region_3d.view_distance = VIEW_DISTANCE * survey.extent * world_from_capture.median_scale
-                space.overlay.show_relationship_lines = False  # one from every camera would bury the scene
+    for area in objects.viewports():
+        space = area.spaces.active
+        space.region_3d.view_location = centre
+        space.region_3d.view_distance = VIEW_DISTANCE * survey.extent * world_from_capture.median_scale
+        space.overlay.show_relationship_lines = False  # one from every camera would bury the scene

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ...splats import Doubles, Floats, Splats
+from .. import objects
 from ..pointcloud import from_pointcloud, holds_splats, is_splat, stored_fields
 from .upload import UploadedSplats
 
@@ -96,7 +97,7 @@ class Gatherer[Held = UploadedSplats]:
             if is_ours:
                 matrices[owner, object.original, object.data].append(matrix)
             else:
-                surfaces.append(Surface(owner, matrix @ np.vstack([np.transpose(object.bound_box), np.ones(8)])))
+                surfaces.append(Surface(owner, matrix @ objects.corners(object)))
 
         # An address can be reused, so it names the same data only while an object that shows it is unchanged.
         uses = {key: (key[1].session_uid, key[2].as_pointer(), key[1].mode == "EDIT") for key in matrices}

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...splats import Camera, Doubles
 from ..cameras import FLIP
@@ -77,6 +78,12 @@ class View:
     def depth_terms(self) -> list[float]:
         """For glsl/depth.glsl."""
         return list(self.clip_from_camera[2:, 2:].flat)
+
+    def may_show(self, boxes: Doubles) -> NDArray[np.bool_]:
+        """Which boxes (n, 4, 8), of homogeneous corners in the world, are not wholly beyond one side of the view."""
+        clip = self.clip_from_world @ boxes
+        sides, w = clip[:, :3], clip[:, 3:]
+        return np.asarray(~((sides > w).all(axis=2) | (sides < -w).all(axis=2)).any(axis=1))
 
     @property
     def clip_from_world(self) -> Doubles:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...splats import Doubles, Floats
+from .. import objects
 from ..drawing import View
 
 
@@ -22,10 +23,7 @@ class Holdout:
     def places_in(self, view: View) -> Doubles:
         """The matrices (instances, 4, 4) under which the view may show it."""
         matrices: Doubles = np.array(self.world_from_object)
-        clip = view.clip_from_world @ matrices @ self.bounds
-        sides, w = clip[:, :3], clip[:, 3:]
-        outside = ((sides > w).all(axis=2) | (sides < -w).all(axis=2)).any(axis=1)
-        return matrices.compress(~outside, axis=0)
+        return matrices.compress(view.may_show(matrices @ self.bounds), axis=0)
 
 
 def find(depsgraph: bpy.types.Depsgraph) -> list[Holdout]:
@@ -61,4 +59,4 @@ def _read(object: bpy.types.Object) -> Holdout:
     triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.vertices.foreach_get("co", vertices.ravel())
     mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return Holdout(vertices, triangles, np.vstack([np.transpose(object.bound_box), np.ones(8)]))
+    return Holdout(vertices, triangles, objects.corners(object))

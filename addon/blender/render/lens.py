@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 
 from ...splats import Camera, Doubles
 from .. import cameras
-from ..drawing import View
+from ..drawing.view import Border, View
 
 SHUTTER_OPENS = {"START": 0.0, "CENTER": -0.5, "END": -1.0}  # in shutter lengths from the frame
 LEAST_FOCUS = 1e-5
@@ -63,7 +63,7 @@ def jittered(view: View, sample: Sample) -> View:
     return replace(view, camera=replace(view.camera, principal_point=(x, y)))
 
 
-def _border(render: bpy.types.RenderSettings, size: tuple[int, int]) -> tuple[int, int, int, int] | None:
+def _border(render: bpy.types.RenderSettings, size: tuple[int, int]) -> Border | None:
     if not render.use_border:
         return None
     shares = [(render.border_min_x, render.border_min_y), (render.border_max_x, render.border_max_y)]

@@ -1,5 +1,6 @@
 """Where a training run's files go, and finding a run to resume."""
 
+import contextlib
 import hashlib
 import itertools
 import json
@@ -20,15 +21,15 @@ FORMAT_VERSION = 1
 def new_output(results: Path, name: str) -> Path:
     """NAME.ply in a folder that this call has made, so no other run or Blender can have it."""
     name = bpy.path.clean_name(name)
-    for number in itertools.count(1):
-        folder = results / f"{name}-{number:03}"
-        try:
-            results.mkdir(parents=True, exist_ok=True)
-            if not folder.exists():
+    try:
+        results.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            folder = results / f"{name}-{number:03}"
+            with contextlib.suppress(FileExistsError):
                 folder.mkdir()
                 break
-        except OSError as error:
-            raise InputError(f"{results}: cannot hold results: {error.strerror}") from error
+    except OSError as error:
+        raise InputError(f"{results}: cannot hold results: {error.strerror}") from error
     return folder / f"{name}.ply"
 
 

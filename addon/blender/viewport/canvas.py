@@ -151,9 +151,8 @@ def _block_around(boxes: Sequence[Doubles] | None, view: View) -> Block | None:
     size = np.array(view.size)
     if boxes is None:
         return 0, 0, *view.size
-    clip = view.clip_from_world @ np.array(boxes)
-    sides, w = clip[:, :3], clip[:, 3:]
-    clip = clip[~((sides > w).all(axis=2) | (sides < -w).all(axis=2)).any(axis=1)]
+    corners = np.array(boxes)
+    clip = view.clip_from_world @ corners[view.may_show(corners)]
     if not len(clip):
         return None
     if (clip[:, 3] <= 0).any():  # a box that reaches behind the eye has no outline

@@ -6,6 +6,7 @@ import blf
 import bpy
 
 from ...errors import InputError
+from .. import objects
 from ..drawing import Contents, Gatherer, Presenter, Renderer
 from ..pointcloud import holds_splats
 from .brackets import draw_brackets
@@ -40,8 +41,7 @@ def _canvas_for(region: int, depsgraph: bpy.types.Depsgraph) -> Canvas:
     if region not in canvases or canvases[region].gatherer is not gatherer:
         other = next(iter(canvases.values()), None)
         shared = (other.renderer, other.presenter) if other else (Renderer(), Presenter())
-        areas = [area for window in bpy.context.window_manager.windows for area in window.screen.areas]
-        for closed in canvases.keys() - {each.as_pointer() for area in areas for each in area.regions}:
+        for closed in canvases.keys() - {each.as_pointer() for area in objects.viewports() for each in area.regions}:
             del canvases[closed]
         canvases[region] = Canvas(*shared, gatherer)
     return canvases[region]

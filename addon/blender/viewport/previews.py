@@ -51,7 +51,5 @@ def hide_preview(name: str) -> None:
 
 
 def _redraw() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+    for area in objects.viewports():
+        area.tag_redraw()
