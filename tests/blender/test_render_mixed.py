@@ -1,10 +1,13 @@
 """Splats in the frames of Blender's own engines."""
 
+import gc
+
 import bpy
 import numpy as np
 import pytest
 
 from splatsmith.addon.blender.render import reflections
+from splatsmith.addon.blender.render.painter import GpuPainter
 from splatsmith.tests.blender import shots
 from splatsmith.tests.blender.shots import BLUE, GREEN, RED, add_floor, add_ramp, add_splats, film, set_stage, shoot
 from splatsmith.tests.splats.scenes import balls
@@ -26,7 +29,7 @@ def assert_shows(picture, buried=RED, emerged=GREEN):
 def inventory():
     scene = bpy.context.scene
     return (
-        [each.name for each in (*bpy.data.scenes, *bpy.data.node_groups)],
+        [(each.name, each.users) for each in (*bpy.data.scenes, *bpy.data.node_groups)],
         [(each.name, each.visible_camera, len(each.modifiers), list(each.keys())) for each in bpy.data.objects],
         [sorted((link.from_node.name, link.to_node.name) for link in tree.links) for tree in bpy.data.node_groups],
         [len(tree.nodes) for tree in bpy.data.node_groups],
@@ -112,14 +115,34 @@ def test_splats_that_only_an_instance_brings_in(scene, tmp_path):
     assert_shows(shoot(tmp_path))
 
 
+def test_render_single_layer_shows_the_active_layers_splats_on_every_frame(scene, tmp_path, capfd):
+    floor = scene.objects["Splats"]
+    for frame, height in (1, 0), (2, 1):
+        floor.location.z = height
+        floor.keyframe_insert("location", frame=frame)
+    bpy.context.window.view_layer = layer = scene.view_layers.new("Second")
+    scene.render.use_single_layer, layer.use = True, False
+    first, second = film(tmp_path, 1, 2)
+    assert_shows(first)
+    assert_shows(second, emerged=RED)
+    assert not layer.use
+    assert "Error" not in capfd.readouterr().err
+
+
+def test_the_engine_that_drew_the_splats_is_freed(scene, tmp_path):
+    """Blender gives the window its GPU context back only then, and crashes without it."""
+    shoot(tmp_path)
+    gc.collect()
+    assert not [each for each in gc.get_objects() if type(each) is GpuPainter]
+
+
 def test_a_frame_without_its_splats_says_so(scene, tmp_path, capfd):
     shoot(tmp_path)
     assert "Error" not in capfd.readouterr().err
-    scene.render.use_single_layer = True
-    shoot(tmp_path)
+    shoot(tmp_path, layer="ViewLayer")
     assert "Scene: this frame has no splats" in capfd.readouterr().err
 
-    scene.render.use_single_layer, scene.camera.data.type = False, "PANO"
+    scene.camera.data.type = "PANO"
     assert_shows(shoot(tmp_path), RED + BLUE, RED + BLUE)
     assert "Camera: only perspective and orthographic" in capfd.readouterr().err
 

@@ -15,7 +15,7 @@ from ...splats import Camera, Floats
 from .. import cameras
 from ..captures import framing
 from ..pointcloud import is_splat
-from ..render import twins
+from ..render import compositing, twins
 
 NAME = "Splatsmith Capture"
 FAR = 1e5  # the far clip, in distances to the subject
@@ -37,8 +37,6 @@ class Studio:
             if "FINISHED" not in bpy.ops.render.render(scene=self.scene.name, write_still=True):
                 raise InputError(f"{photo.name}: the render was cancelled")
         finally:
-            if not bpy.app.background and twins.needs_twin(self.scene):
-                _give_the_window_its_gpu(object)
             bpy.data.cameras.remove(object.data)
         colours = _pixels(self.scratch / "photo.png")
         depths = _pixels(self.scratch / "depth.exr")[..., 0]
@@ -52,7 +50,7 @@ def studio(context: bpy.types.Context, shown: set[bpy.types.Object] | None) -> I
     with ExitStack() as undo:
         scratch = Path(undo.enter_context(tempfile.TemporaryDirectory()))
         scene = context.scene.copy()
-        undo.callback(bpy.data.scenes.remove, scene)
+        undo.callback(twins.remove_scene, scene)
         for layer in scene.view_layers:
             layer.use = layer.use_pass_z = layer.name == context.view_layer.name
         _set_up_photos(scene, scratch)
@@ -68,21 +66,6 @@ def studio(context: bpy.types.Context, shown: set[bpy.types.Object] | None) -> I
         yield Studio(scene, scratch)
 
 
-def _give_the_window_its_gpu(camera: bpy.types.Object) -> None:
-    """A blocking render with splats composited in leaves no GPU context active, and the next redraw would crash.
-
-    Python cannot activate one, but a Workbench render ends by doing so.
-    """
-    scene = bpy.data.scenes.new(NAME)
-    try:
-        scene.render.engine, scene.camera = "BLENDER_WORKBENCH", camera
-        scene.render.resolution_x = scene.render.resolution_y = 4
-        scene.collection.objects.link(camera)
-        bpy.ops.render.render(scene=scene.name)
-    finally:
-        bpy.data.scenes.remove(scene)
-
-
 def _set_up_photos(scene: bpy.types.Scene, scratch: Path) -> None:
     """Keeps the engine and the view transform, which are the scene's look, and drops what a splat cannot hold."""
     scene.timeline_markers.clear()  # they can switch cameras
@@ -91,7 +74,7 @@ def _set_up_photos(scene: bpy.types.Scene, scratch: Path) -> None:
     render = scene.render
     render.resolution_percentage = 100
     render.dither_intensity = 0
-    render.use_border = render.use_motion_blur = render.use_multiview = False
+    render.use_border = render.use_motion_blur = render.use_multiview = render.use_single_layer = False
     render.use_sequencer = render.use_stamp = render.use_freestyle = False
     render.use_persistent_data = render.use_file_extension = True
     if hasattr(render, "save_output"):
@@ -104,21 +87,18 @@ def _set_up_photos(scene: bpy.types.Scene, scratch: Path) -> None:
 
 def _set_up_depths(scene: bpy.types.Scene, layer: str, scratch: Path) -> bpy.types.NodeTree:
     """Replaces the compositing by nodes that save the depth pass, which Python cannot otherwise read."""
-    tree = bpy.data.node_groups.new(NAME, "CompositorNodeTree")
-    if bpy.app.version >= (5, 3):
+    passes = compositing.new_plain_tree(NAME, scene, layer)
+    tree = passes.id_data
+    if twins.HAS_EFFECTS:
         scene.compositor_effects.clear()
         scene.compositor_effects.new(NAME).node_group = tree
     else:
         scene.compositing_node_group = tree
     scene.render.use_compositing, scene.render.compositor_device = True, "CPU"
 
-    passes = tree.nodes.new("CompositorNodeRLayers")
-    passes.scene, passes.layer = scene, layer
     if "Depth" not in passes.outputs:
         bpy.data.node_groups.remove(tree)
         raise InputError(f"The render engine {scene.render.engine} gives no depth pass. Use Cycles or EEVEE")
-    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    tree.links.new(passes.outputs["Image"], tree.nodes.new("NodeGroupOutput").inputs[0])
     file = tree.nodes.new("CompositorNodeOutputFile")
     file.directory, file.file_name = str(scratch), ""
     file.format.media_type, file.format.file_format, file.format.color_depth = "IMAGE", "OPEN_EXR", "32"

@@ -16,7 +16,9 @@ def complain(text: str) -> None:
 
 
 def show() -> None:
-    """From the main thread."""
+    """From the main thread. Cheap to call often."""
+    if _waiting.empty():
+        return
     lines = dict.fromkeys(_waiting.get() for _ in range(_waiting.qsize()))
     manager = bpy.context.window_manager
 
@@ -24,6 +26,6 @@ def show() -> None:
         for line in lines:
             menu.layout.label(text=line, translate=False)
 
-    if lines and manager.windows:
+    if manager.windows:
         with bpy.context.temp_override(window=manager.windows[-1]):
             manager.popup_menu(draw, title="The splats were not rendered", icon="ERROR")

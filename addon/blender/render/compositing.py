@@ -21,10 +21,12 @@ class Entry:
     sockets: dict[str, bpy.types.NodeSocket]  # by the name of their pass
 
 
-def wire(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
+def wire(scene: bpy.types.Scene, only_layer: bpy.types.ViewLayer | None = None) -> list[bpy.types.Scene]:
     """Returns the scenes whose splats it added. A compositor can also read other scenes than its own."""
+    if only_layer and not only_layer.use:  # Blender renders it all the same
+        loans.borrow(only_layer, "use", True)
     if not _trees(scene) and twins.needs_twin(scene):
-        _add_plain_tree(scene)
+        _add_plain_tree(scene, only_layer.name if only_layer else _main_layer(scene))
     entries = defaultdict(list)
     for position, tree in enumerate(_trees(scene)):
         for entry in _entries(tree, scene, is_given_render=twins.HAS_EFFECTS and position == 0):
@@ -64,9 +66,22 @@ def is_wired_to_users_nodes() -> bool:
     return any(TEMPORARY in node for tree in trees for node in tree.nodes)
 
 
+def new_plain_tree(name: str, scene: bpy.types.Scene, layer: str) -> bpy.types.Node:
+    """A tree that passes a view layer's render on unchanged. Returns its Render Layers node."""
+    tree = bpy.data.node_groups.new(name, "CompositorNodeTree")
+    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+    source = _new_render_layers(tree, scene, layer)
+    tree.links.new(source.outputs["Image"], tree.nodes.new("NodeGroupOutput").inputs[0])
+    return source
+
+
 def _new_render_layers(tree: bpy.types.NodeTree, scene: bpy.types.Scene, layer: str) -> bpy.types.Node:
-    node = tree.nodes.new("CompositorNodeRLayers")
+    # Blender counts a new node as two users of the context's scene, and takes only one back.
+    stand_in = bpy.data.scenes.new(".Splats")
+    with bpy.context.temp_override(scene=stand_in):
+        node = tree.nodes.new("CompositorNodeRLayers")
     node.scene, node.layer = scene, layer
+    twins.remove_scene(stand_in)
     return node
 
 
@@ -83,13 +98,10 @@ def _main_layer(scene: bpy.types.Scene) -> str:
     return str(next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0]).name)
 
 
-def _add_plain_tree(scene: bpy.types.Scene) -> None:
+def _add_plain_tree(scene: bpy.types.Scene, layer: str) -> None:
     """For a scene that composites nothing. Any nodes that the user has switched off stay off."""
-    tree = bpy.data.node_groups.new(".Splats", "CompositorNodeTree")
+    tree = new_plain_tree(".Splats", scene, layer).id_data
     tree[TEMPORARY] = True
-    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    source, output = _new_render_layers(tree, scene, _main_layer(scene)), tree.nodes.new("NodeGroupOutput")
-    tree.links.new(source.outputs["Image"], output.inputs[0])
     if twins.HAS_EFFECTS:
         for effect in scene.compositor_effects:
             loans.borrow(effect, "enable_for_render", False)

@@ -4,6 +4,7 @@ F12 renders in a thread, where changing datablocks would race with the interface
 the changes, and waits.
 """
 
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,7 +13,7 @@ from queue import SimpleQueue
 import bpy
 from bpy.app.handlers import persistent
 
-from . import complaints, compositing, engine, loans, reflections, settings, twins
+from . import complaints, compositing, engine, loans, reflections, settings, single_layer, twins
 
 POLL_SECONDS = 0.1
 PATIENCE_SECONDS = 30.0  # the main thread may itself be waiting for the render to end
@@ -20,16 +21,28 @@ PATIENCE_SECONDS = 30.0  # the main thread may itself be waiting for the render 
 _requests: SimpleQueue[tuple[bpy.types.Scene, Future[None]]] = SimpleQueue()
 _open_renders = 0  # a sequencer's scene strips render inside its own render
 _needs_tidying = False
+_is_single_layer = False
 
 
 def _set_up(scene: bpy.types.Scene) -> None:
     _take_down()
     shots = _shots(scene)
-    sources = {source for shot in shots for source in compositing.wire(shot)}
+    only_layer = single_layer.layer_of(scene) if _is_single_layer else None
+    sources = {source for shot in shots for source in compositing.wire(shot, only_layer)}
     for source in sources:
         reflections.lend(source)
     if bpy.app.background:
         engine.need_gpu(any(settings.of(each).method == "gpu" for each in shots | sources))
+
+
+def _set_up_job(scene: bpy.types.Scene) -> None:
+    if _is_single_layer and single_layer.job_is_animation() and twins.needs_twin(scene):
+        _take_down()
+        complaints.complain(f"{scene.name}: this animation has no splats. Turn off Render Single Layer")
+        return
+    _set_up(scene)
+    if _is_single_layer:
+        single_layer.render_twin(scene)
 
 
 def _shots(scene: bpy.types.Scene) -> set[bpy.types.Scene]:
@@ -66,10 +79,12 @@ def _on_main_thread() -> bool:
 
 @persistent
 def _started(scene: bpy.types.Scene, *_: object) -> None:
-    global _open_renders
+    global _open_renders, _is_single_layer
     _open_renders += 1
     if _open_renders > 1:
         return
+    is_from_command_line = bpy.app.background and sys._getframe().f_back is None  # -a and -f render every layer
+    _is_single_layer = scene.render.use_single_layer and not (is_from_command_line or _is_edit(scene))
     if _on_main_thread():
         _set_up(scene)
         return
@@ -83,9 +98,15 @@ def _started(scene: bpy.types.Scene, *_: object) -> None:
 
 
 @persistent
+def _frame_began(scene: bpy.types.Scene, *_: object) -> None:
+    if _is_single_layer and _on_main_thread():
+        single_layer.render_twin(scene)
+
+
+@persistent
 def _frame_ended(scene: bpy.types.Scene, *_: object) -> None:
     if scene.session_uid in twins.awaited and not _is_edit(scene):
-        complaints.complain(f"{scene.name}: this frame has no splats. Turn off Render Single Layer")
+        complaints.complain(f"{scene.name}: this frame has no splats. Render the scene, not one layer of it")
 
 
 @persistent
@@ -105,13 +126,13 @@ def _serve() -> float:
         scene, done = _requests.get()
         if done.set_running_or_notify_cancel():
             try:
-                done.set_result(_set_up(scene))  # type: ignore[func-returns-value]
+                done.set_result(_set_up_job(scene))  # type: ignore[func-returns-value]
             except Exception as error:
                 done.set_exception(error)
     if _needs_tidying and not bpy.app.is_job_running("RENDER"):
         _needs_tidying = False
         _take_down(keep_users_wiring=True)
-        complaints.show()
+    complaints.show()
     return POLL_SECONDS
 
 
@@ -123,6 +144,7 @@ def _leave_no_trace(*_: object) -> None:
 
 HANDLERS: dict[str, Callable[..., None]] = {
     "render_init": _started,
+    "render_pre": _frame_began,
     "render_post": _frame_ended,
     "render_complete": _ended,
     "render_cancel": _ended,

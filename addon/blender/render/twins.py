@@ -18,6 +18,10 @@ def is_twin(scene: bpy.types.Scene) -> bool:
     return TEMPORARY in scene
 
 
+def of(scene: bpy.types.Scene) -> bpy.types.Scene | None:
+    return next((each for each in bpy.data.scenes if each.get(TEMPORARY) == str(scene.session_uid)), None)
+
+
 def note_rendered(scene: bpy.types.Scene) -> None:
     if is_twin(scene):
         awaited.discard(int(scene[TEMPORARY]))
@@ -58,7 +62,7 @@ def make(scene: bpy.types.Scene, layers: set[str]) -> bpy.types.Scene:
     else:
         twin.compositing_node_group = None
     twin.render.engine = ENGINE
-    twin.render.use_freestyle = twin.render.use_single_layer = False
+    twin.render.use_freestyle = twin.render.use_single_layer = twin.render.use_stamp = False
     for layer in twin.view_layers:
         layer.use = layer.use and layer.name in layers
         layer.use_pass_z, layer.use_grease_pencil = True, False
@@ -70,4 +74,18 @@ def make(scene: bpy.types.Scene, layers: set[str]) -> bpy.types.Scene:
 def remove_all() -> None:
     awaited.clear()
     for twin in [scene for scene in bpy.data.scenes if is_twin(scene)]:
-        bpy.data.scenes.remove(twin)
+        remove_scene(twin)
+
+
+def remove_scene(scene: bpy.types.Scene) -> None:
+    """With its render engine and all that this holds, which Blender would keep.
+
+    Freeing an engine that drew on the GPU is also what gives the window its GPU context back after a blocking render.
+    Without one, the next redraw crashes.
+    """
+    scene.render.use_persistent_data = False  # this frees the engine, even if it was off already
+    bpy.data.scenes.remove(scene)
+    # That leaves every view layer out of date, which crashes a render that is just starting. Reading one updates it.
+    for other in bpy.data.scenes:
+        for layer in other.view_layers:
+            _ = layer.objects.active
