@@ -83,8 +83,8 @@ def _focal(settings: TurntableSettings) -> float:
 def _orbit(splats: Splats, capture: Capture | None, settings: TurntableSettings) -> Orbit:
     axis = "-y" if settings.up == "auto" else settings.up
     up = np.eye(3)["xyz".index(axis[-1])] * (-1 if axis[0] == "-" else 1)
-    if capture and settings.up == "auto":
-        up = capture.up
+    if settings.up == "auto" and (known := capture.up if capture else splats.up) is not None:
+        up = known
     orbit = Orbit.around(splats, up, 2 * math.atan(min(settings.width, settings.height) / 2 / _focal(settings)))
     if capture:
         orbit = Orbit.among([view.camera for view in capture.views], up, guess=orbit.target)

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
 from PIL import Image
 
-from splatsmith.addon.formats.ply import write_ply
+from splatsmith.addon.formats.ply import read_ply, write_ply
 from splatsmith.addon.worker.cli import main
 from splatsmith.tests.splats.scenes import balls
 
@@ -31,6 +33,13 @@ def test_a_still_is_upright_and_holds_the_subject(render):
     assert 5 < green[1] < red[1] < 43
     assert render("still.jpg", "--up", "y") == 0
     red, green, _ = places(Image.open("still.jpg"))
+    assert green[1] > red[1]
+
+
+def test_a_file_that_says_which_way_is_up_is_upright(render, tmp_path):
+    write_ply(tmp_path / "turned.ply", replace(read_ply(tmp_path / "balls.ply"), up=np.array([0.0, 1, 0])))
+    assert render("still.png", scene="turned.ply") == 0
+    red, green, _ = places(Image.open("still.png"))
     assert green[1] > red[1]
 
 
