@@ -28,6 +28,7 @@ PARTS = {
     "ply": Part("ply:ply", "reading and writing a PLY, beside moving its bytes", False),
     "viewport": Part("checks:in_blender", "the viewport's frame rate, beside Blender's own splats", False, needs="bpy"),
     "render": Part("checks:in_blender", "the time of a final frame, beside Cycles", False, needs="bpy"),
+    "preview": Part("checks:preview", "what the live preview costs training", needs="bpy"),
     "plot": Part("plot:plot", "the curves so far, as a picture", needs="matplotlib"),
     "targets": Part("targets:targets", "the results so far, as ratios beside the targets"),
 }

@@ -63,6 +63,15 @@ def sanitizer(bench: Bench) -> None:
 
 
 def in_blender(bench: Bench) -> None:
-    """Runs the script that has the part's name."""
-    sizes = ["--counts", bench.options.splats, "--size", *bench.options.frame]
-    raise SystemExit(follow([sys.executable, ROOT / f"scripts/benchmarks/{bench.options.part}.py", *sizes], None))
+    _run_script(bench, "--counts", bench.options.splats)
+
+
+def preview(bench: Bench) -> None:
+    settings = bench.settings(bench.options.scene)
+    _run_script(bench, bench.options.capture, "--preset", settings.preset, "--steps", settings.steps)
+
+
+def _run_script(bench: Bench, *arguments: object) -> None:
+    """The one that has the part's name."""
+    script = ROOT / f"scripts/benchmarks/{bench.options.part}.py"
+    raise SystemExit(follow([sys.executable, script, *arguments, "--size", *bench.options.frame], None))

@@ -21,6 +21,7 @@ from splatsmith.scripts.benchmarks.viewport import normalised, shell
 
 CYCLES_SAMPLES = 16
 SHOT_FRAMES = 5
+WARM_UP_SIZE = 32, 18
 
 
 def set_stage(width: int, height: int) -> bpy.types.Scene:
@@ -49,10 +50,12 @@ def measure(scene: bpy.types.Scene, splats: Splats) -> str:
     cloud.splatsmith_renderer, scene.render.engine = "BLENDER", "CYCLES"
     cycles, ours = seconds(), []
     cloud.splatsmith_renderer, scene.render.engine = "SPLATSMITH", "SPLATSMITH"
+    size = scene.render.resolution_x, scene.render.resolution_y
     for method in "gpu", "kernels":
-        scene.splatsmith_render.method, scene.render.resolution_percentage = method, 2
+        scene.splatsmith_render.method = method
+        scene.render.resolution_x, scene.render.resolution_y = WARM_UP_SIZE
         seconds()
-        scene.render.resolution_percentage = 100
+        scene.render.resolution_x, scene.render.resolution_y = size
         ours += [seconds(), seconds(animation=True) / SHOT_FRAMES]
     bpy.data.pointclouds.remove(cloud)
     cells = [f"{len(splats):,}", f"{cycles:.3g} s", *(f"{each:.3g} s, {cycles / each:.1f}x" for each in ours)]

@@ -16,8 +16,8 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
-from splatsmith.addon.blender import drawing, viewport
-from splatsmith.addon.blender.pointcloud import to_pointcloud
+import splatsmith
+from splatsmith.addon.blender.pointcloud import DISPLAY_TYPE, to_pointcloud
 from splatsmith.addon.blender.viewport import handler
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.splats import Splats
@@ -93,7 +93,7 @@ def measure(splats: Splats, screen: Screen, frames: int) -> str:
         return 1 / statistics.median(screen.frame_seconds(i / 10) for i in range(frames))
 
     blenders = rate("BLENDER", "TEXTURED")
-    ours = [rate("SPLATSMITH", display_type) for display_type in ("TEXTURED", "BOUNDS")]
+    ours = [rate("SPLATSMITH", display_type) for display_type in (DISPLAY_TYPE, "TEXTURED")]
     with screen.offscreen.bind():
         still = statistics.median(screen.handler_seconds(Matrix.Translation((0, 0, -3))) for _ in range(STILL_REDRAWS))
     bpy.data.pointclouds.remove(object.data)
@@ -113,18 +113,16 @@ def main() -> None:
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     gpu.init()
-    drawing.register()
-    viewport.register()
+    splatsmith.register()
     width, height = arguments.size
     print(f"Blender {bpy.app.version_string}, {gpu.platform.backend_type_get()}, {gpu.platform.renderer_get()}")
-    print(f"\n| Splats at {width}x{height} | Blender | Splatsmith | Displayed as Bounds | Python in a still redraw |")
+    print(f"\n| Splats at {width}x{height} | Blender | Splatsmith | Without the wire box | Python in a still redraw |")
     print("|---" * 5 + "|")
     area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(area=area, region=area.regions[-1]):
         for splats in [normalised(read_ply(arguments.ply))] if arguments.ply else map(shell, arguments.counts):
             print(measure(splats, Screen(width, height), arguments.frames), flush=True)
-    viewport.unregister()
-    drawing.unregister()
+    splatsmith.unregister()
 
 
 if __name__ == "__main__":
