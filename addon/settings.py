@@ -84,6 +84,9 @@ class TrainSettings(Settings):
     sh_degree: int = Setting(
         3, "SH Degree", "How finely colour may change with the viewing direction", limits=(0, 3)
     ).as_field()
+    antialiased: bool = Setting(
+        False, "Anti-Aliasing", "Mip-Splatting's filter: better from far away and close up, in viewers that support it"
+    ).as_field()
     holdout: bool = Setting(
         False, "Hold Out Photos", "Keep every eighth photo out of training, and score the result on those"
     ).as_field()

@@ -90,14 +90,19 @@ KERNEL(list_pairs, ListPairs) {
     if (args.counts->overflow || item * LANES >= args.counts->visible) return;
     const Mask real = lanes_before(args.counts->visible, item * LANES);
     const Ints splat = load(args.by_depth + item * LANES, real);
-    Ints place = args.row_starts[item / GROUPS_PER_ROW] + args.group_starts[item] +
-                 sum_before(gather(args.tile_counts, splat, real));
+    const Ints tiles = gather(args.tile_counts, splat, real);
+    Ints place = args.row_starts[item / GROUPS_PER_ROW] + args.group_starts[item] + sum_before(tiles);
+    const Ints end = place + tiles;
+    // Should rounding ever differ from the count's, a splat still fills exactly its own places, with no tile if need be.
     Coverage coverage(*args.view, gather_shapes(args.footprints, splat, real), real);
     while (coverage.any_columns_left()) {
-        const TileRun run = coverage.next_column();
+        TileRun run = coverage.next_column();
+        run.length = run.length < end - place ? run.length : end - place;
         write_runs(args, place, run, splat);
         place += run.length;
     }
+    for (const Ints no_tile = tile_columns(*args.view) * tile_rows(*args.view); any_lane(place < end); place += 1)
+        write_runs(args, place, {no_tile, place < end ? Ints(1) : Ints(0)}, splat);
 }
 
 struct FindTileStarts {

@@ -21,7 +21,7 @@ template <bool WITH_DEPTH> INLINE Light<WITH_DEPTH> read_gradient(const View& vi
     return {colour, dot(colour, view.background), 0.0f};
 }
 
-template <bool WITH_DEPTH>
+template <bool WITH_DEPTH, bool WITH_STATISTICS>
 INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, const Segment& segment) {
     using Pixels = Light<WITH_DEPTH>;
     const View& view = *args.lists.view;
@@ -58,7 +58,8 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
             sums.gu += gu;
             sums.guu += gu * falloff.u(block);
             sums.colour = sums.colour + scaled(gradient[block].colour, weight);
-            if (WITH_DEPTH) sums.depth += gradient[block].depth * weight;
+            if (WITH_DEPTH) sums.depth_or_unrest += gradient[block].depth * weight;
+            if (WITH_STATISTICS) sums.depth_or_unrest += magnitude(g), sums.weight += weight;
             touched = touched | shows;
             behind[block] -= share;
             transmittance[block] -= weight;
@@ -68,16 +69,17 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
         sums.guv = sums.gu * falloff.v;
         sums.gvv = sums.gv * falloff.v;
         const Floats values[] = {sums.g,   sums.gu,       sums.gv,       sums.guu,      sums.guv,
-                                 sums.gvv, sums.colour.x, sums.colour.y, sums.colour.z, sums.depth};
-        add_lane_sums<9 + WITH_DEPTH>(args.footprint_gradients + batch.index(position) * RECORD_SIZE, values);
+                                 sums.gvv, sums.colour.x, sums.colour.y, sums.colour.z, sums.depth_or_unrest, sums.weight};
+        add_lane_sums<9 + WITH_DEPTH + 2 * WITH_STATISTICS>(args.footprint_gradients + batch.index(position) * RECORD_SIZE, values);
     });
 }
 
-template <bool WITH_DEPTH> INLINE void differentiate_any(const BlendGradient& args, int item) {
+template <bool WITH_DEPTH, bool WITH_STATISTICS = false> INLINE void differentiate_any(const BlendGradient& args, int item) {
     with_segment(args.lists, item, [&](const Tile& tile, const Segment& segment) {
-        differentiate_segment<WITH_DEPTH>(args, tile, segment);
+        differentiate_segment<WITH_DEPTH, WITH_STATISTICS>(args, tile, segment);
     });
 }
 
 KERNEL(blend_gradient, BlendGradient) { differentiate_any<false>(args, item); }
 KERNEL(blend_gradient_with_depth, BlendGradient) { differentiate_any<true>(args, item); }
+KERNEL(blend_gradient_with_statistics, BlendGradient) { differentiate_any<false, true>(args, item); }

@@ -1,7 +1,7 @@
 // Exactly which tiles a footprint touches, a column of tiles at a time.
 //
-// One kernel counts the tiles and another lists them, and the two must agree to the last bit. So no product here
-// feeds a plain sum, which a compiler would be free to fuse in one kernel and not in the other.
+// One kernel counts the tiles and another lists them, and the two should agree to the last bit. So nothing here invites
+// a compiler to fuse operations in one and not in the other: no product feeds a plain sum, and reciprocals are exact.
 
 struct TileRun {
     Ints first;   // a tile's number
@@ -19,9 +19,9 @@ struct Coverage {
     INLINE Coverage(const View& view, const Footprint<Floats>& splat, Mask wanted)
         : x(splat.x), y(splat.y), v_per_x(splat.v_per_x), last_y(view.height - 1), rows(tile_rows(view)) {
         reach = splat.log_opacity - LOG2_LEAST_ALPHA;
-        y_per_u = 1 / splat.u_per_y;
+        y_per_u = exact_reciprocal(splat.u_per_y);
         lean = -splat.u_per_x * y_per_u;
-        const Floats radius = square_root(larger(reach, 0.0f)), x_per_v = 1 / v_per_x;
+        const Floats radius = square_root(larger(reach, 0.0f)), x_per_v = exact_reciprocal(v_per_x);
         const Floats steepness = square_root(multiply_add(splat.u_per_x, splat.u_per_x, v_per_x * v_per_x));
         lowest_dx = -splat.u_per_x * radius * x_per_v / steepness;
 

@@ -41,7 +41,6 @@ INLINE int divide_up(int a, int b) { return (a + b - 1) / b; }
 INLINE Mask lanes_before(int end, int first) { return lane_index() < end - first; }
 
 INLINE Floats clamped(Floats x, Floats low, Floats high) { return smaller(larger(x, low), high); }
-INLINE Floats magnitude(Floats x) { return larger(x, -x); }
 
 constexpr float LOG2_E = 1.44269504f;
 

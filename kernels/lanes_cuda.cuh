@@ -28,7 +28,9 @@ INLINE int warp_in_block() { return threadIdx.x / LANES; }
 INLINE Floats smaller(Floats a, Floats b) { return fminf(a, b); }
 INLINE Floats larger(Floats a, Floats b) { return fmaxf(a, b); }
 INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
+INLINE Floats magnitude(Floats x) { return fabsf(x); }
 INLINE Floats square_root(Floats x) { return sqrtf(x); }
+INLINE Floats exact_reciprocal(Floats x) { return __frcp_rn(x); }
 INLINE Floats rough_reciprocal(Floats x) { return __fdividef(1.0f, x); }
 INLINE Floats rough_inverse_root(Floats x) { return rsqrtf(x); }
 INLINE Floats power_of_two(Floats x) { return exp2f(x); }

@@ -74,5 +74,6 @@ template <class T> struct Footprint {
 struct FootprintGradient {
     Floats g, gu, gv, guu, guv, gvv;
     Vectors colour;
-    Floats depth;
+    Floats depth_or_unrest;  // the gradient by depth; or, for density control, the sum of |g|
+    Floats weight;           // for density control: the sum of the splat's share in each pixel
 };

@@ -6,10 +6,15 @@
 constexpr int WINDOW_RADIUS = 5;
 constexpr int WINDOW = 2 * WINDOW_RADIUS + 1;
 
-// The fields of the record in which a step's loss is added up.
+// The fields of the records in which a step's sums are added up, one record a channel.
 constexpr int ABSOLUTE_ERROR = 0;
 constexpr int SQUARED_ERROR = 1;
 constexpr int SIMILARITY = 2;
+constexpr int BRIGHTNESS = 3;  // three sums of the render: times 1, rho and rho^2 (see Exposure)
+constexpr int EXCESS = 6;      // two sums of the photo's excess over the render: times 1 and rho
+constexpr int SUMS = 8;
+
+constexpr float BURNT_OUT = 0.98f;  // a photo's value from which the true brightness may be anything higher
 
 // Each channel's working planes.
 constexpr int RENDERED = 0;
@@ -29,6 +34,7 @@ struct Loss {
     Strides working_strides;
     int patch_height;
     float ssim_weight;
+    float l2_weight;
     float* sums;
 };
 
@@ -51,6 +57,14 @@ struct Patch {
     INLINE int pixel(int plane, int y) const { return plane * args.strides.plane + y * args.strides.row + left; }
     INLINE Floats from_photo(const unsigned char* plane, int y) const {
         return load_bytes(plane + y * width + left) * (1.0f / 255);
+    }
+
+    INLINE float* sums() const { return args.sums + (3 * args.step->slot + channel) * RECORD_SIZE; }
+
+    INLINE Floats rho(int y) const {
+        const Floats dx = to_floats(2 * (left + lane_index()) + (1 - width));
+        const float dy = 2 * y + 1 - height;
+        return (dx * dx + dy * dy) * (1.0f / (width * width + height * height));
     }
 
     INLINE float* working(int plane, int y) const {
@@ -94,26 +108,40 @@ template <int COUNT, class Sample, class Finish> INLINE void blur(const Patch& p
     }
 }
 
-// Puts the render and the photo over the same background. An ignored pixel is black in both.
+// Takes the photo's exposure out, and puts it over the render's background. An ignored pixel is black in both.
 KERNEL(pair_pixels, Loss) {
     const Patch patch(args, item);
     if (patch.is_idle()) return;
     const Photo& photo = args.step->photo;
     const Vector<float>& backgrounds = args.step->view.background;
     const float background = patch.channel == 0 ? backgrounds.x : patch.channel == 1 ? backgrounds.y : backgrounds.z;
+    const float gain = args.step->exposure.gain[patch.channel], vignette = args.step->exposure.vignette;
+    Floats sums[SUMS] = {};
     for (int y = patch.top; y < patch.bottom; ++y) {
         Floats rendered = 0.0f, target = 0.0f;
         Mask counted = patch.inside(y);
         if (y < patch.height && patch.left < patch.width) {
+            prefetch(args.picture + patch.pixel(patch.channel, y) + LANES);
             rendered = load(args.picture + patch.pixel(patch.channel, y)) +
                        background * load(args.picture + patch.pixel(TRANSMITTANCE, y));
-            target = patch.from_photo(photo.colour + patch.channel * patch.width * patch.height, y);
-            if (photo.alpha) target = background + patch.from_photo(photo.alpha, y) * (target - background);
+            const Floats level = patch.from_photo(photo.colour + patch.channel * patch.width * patch.height, y);
+            const Floats alpha = photo.alpha ? patch.from_photo(photo.alpha, y) : Floats(1), rho = patch.rho(y);
+            const Floats exposure = gain * (1 + vignette * rho);
+            target = level / exposure;
+            target = ((level > BURNT_OUT) & (exposure > 1)) ? larger(target, smaller(rendered, 1.0f)) : target;
+            target = background + alpha * (target - background);
             if (photo.mask) counted = counted & (patch.from_photo(photo.mask, y) > 0);
+
+            const Mask telling = counted & (level <= BURNT_OUT) & (alpha > BURNT_OUT);
+            const Floats brightness = telling ? rendered : Floats(0), excess = telling ? target - rendered : Floats(0);
+            sums[BRIGHTNESS] += brightness, sums[BRIGHTNESS + 1] += brightness * rho;
+            sums[BRIGHTNESS + 2] += brightness * rho * rho;
+            sums[EXCESS] += excess, sums[EXCESS + 1] += excess * rho;
         }
         store(patch.working(RENDERED, y), counted ? rendered : Floats(0));
         store(patch.working(TARGET, y), counted ? target : Floats(0));
     }
+    add_lane_sums<SUMS>(patch.sums(), sums);
 }
 
 KERNEL(score_pixels, Loss) {
@@ -142,7 +170,7 @@ KERNEL(score_pixels, Loss) {
         sums[SQUARED_ERROR] += error * error;
         sums[SIMILARITY] += similarity;
     });
-    add_lane_sums<3>(args.sums + args.step->slot * RECORD_SIZE, sums);
+    add_lane_sums<3>(patch.sums(), sums);
 }
 
 KERNEL(loss_gradient, Loss) {
@@ -160,7 +188,7 @@ KERNEL(loss_gradient, Loss) {
         prefetch(args.picture_gradient + patch.pixel(patch.channel, y) + LANES);
         const Floats a = load(patch.working(RENDERED, y)), b = load(patch.working(TARGET, y));
         const Floats by_l1 = a > b ? Floats(l1_weight) : a < b ? Floats(-l1_weight) : Floats(0);
-        const Floats gradient = by_l1 - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);
+        const Floats gradient = by_l1 + 2 * args.l2_weight * per_value * (a - b) - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);
         const Mask counted = mask ? patch.inside(y) & (patch.from_photo(mask, y) > 0) : patch.inside(y);
         store(args.picture_gradient + patch.pixel(patch.channel, y), counted ? gradient : Floats(0));
     });

@@ -15,12 +15,12 @@ struct GradientTable {
         UNROLL for (int i = 0; i < COUNT; ++i) store(gradients + (field + i) * LANES, values[i]);
     }
     INLINE void take(int field, const Vectors& values) { take<3>(field, {values.x, values.y, values.z}); }
-    INLINE void take_screen_gradient(Floats, Floats) {}
+    INLINE void observe(const Projection&, const ScreenGradient&, const FootprintGradient&) {}
 };
 
 KERNEL(project_gradient, ProjectGradient) {
     const Incoming incoming(args.seen, item);
     if (!any_lane(incoming.seen)) return;
     GradientTable table = {group_of(args.gradients, args.seen.fields, item)};
-    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, table);
+    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, incoming.sums.depth_or_unrest, table);
 }

@@ -100,22 +100,23 @@ INLINE void quaternion_gradient(const Projection& splat, const ScreenGradient& s
 
 // Hands every gradient to sink.take(field, values). A sink may change a field once it has been handed its gradient.
 template <class Sink>
-INLINE void differentiate_projection(const View& view, const float* splats, const Incoming& incoming, Sink& sink) {
+INLINE void differentiate_projection(const View& view, const float* splats, const Incoming& incoming, Floats by_depth,
+                                     Sink& sink) {
     const Mask seen = incoming.seen;
     const Vectors from_colour = differentiate_colour(view, splats, incoming, sink);
     const Projection splat(view, splats);
     const ScreenGradient screen(view, splat, incoming.sums);
 
-    const Vectors position = position_gradient(view, splat, screen, incoming.sums.depth) + from_colour;
+    const Vectors position = position_gradient(view, splat, screen, by_depth) + from_colour;
     const Vectors log_scale = screen.spread[0] * splat.axes[0].spread + screen.spread[1] * splat.axes[1].spread;
     const Floats opacity_logit[] = {seen ? incoming.sums.g * (1 - splat.opacity) : Floats(0)};
     Floats quaternion[4];
     quaternion_gradient(splat, screen, quaternion);
     UNROLL for (int i = 0; i < 4; ++i) quaternion[i] = seen ? quaternion[i] : Floats(0);
 
+    sink.observe(splat, screen, incoming.sums);
     sink.take(POSITION, where(seen, position));
     sink.take(LOG_SCALE, where(seen, log_scale));
     sink.take(ROTATION, quaternion);
     sink.take(OPACITY_LOGIT, opacity_logit);
-    sink.take_screen_gradient(screen.pixel[0], screen.pixel[1]);
 }

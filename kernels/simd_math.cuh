@@ -2,7 +2,9 @@
 
 INLINE Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 INLINE Floats larger(Floats a, Floats b) { return a > b ? a : b; }
+INLINE Floats magnitude(Floats x) { return __builtin_elementwise_abs(x); }
 INLINE Floats square_root(Floats x) { return __builtin_elementwise_sqrt(x); }
+INLINE Floats exact_reciprocal(Floats x) { return 1 / x; }
 INLINE Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
 INLINE Ints to_ints(Floats x) { return __builtin_convertvector(x, Ints); }
 INLINE Ints bits_of(Floats x) { return __builtin_bit_cast(Ints, x); }

@@ -1,14 +1,22 @@
 // What changes from one training step to the next. The host plans many steps ahead and then replays the same launches.
 
-// Learning rates, with Adam's bias corrections folded in.
+// Learning rates, with any bias correction of Adam folded in.
 struct Rates {
     float position;
+    float position_per_size;  // added for each unit of a splat's largest scale: a large splat has further to go
     float log_scale;
     float rotation;
     float opacity_logit;
     float colour;
     float harmonics;
     int dither;  // below 2^16, and spread evenly over the steps: added to a moment's bits before they are cut to 16
+};
+
+// How much brighter a photo is than the splats should be: gain (1 + vignette rho), where rho is the squared distance
+// from the picture's centre, and 1 in its corners.
+struct Exposure {
+    float gain[3];
+    float vignette;
 };
 
 // A photo's planes of bytes, each `width` by `height` and followed by at least LANES more bytes.
@@ -20,6 +28,7 @@ struct Photo {
 
 struct Step {
     Photo photo;
+    Exposure exposure;
     View view;
     Rates rates;
     int slot;  // where its loss is added up

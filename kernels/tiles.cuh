@@ -92,8 +92,10 @@ struct Segment {
 template <class Work> INLINE void with_segment(const TileLists& lists, int item, Work work) {
     const int length = lists.counts->segment_length;
     const bool at_cut = item < lists.cuts;
-    if (at_cut ? item * length >= lists.counts->pairs : !Tile::exists(*lists.view, item - lists.cuts)) return;
-    const Tile tile(lists, at_cut ? lists.pair_tiles[item * length] : item - lists.cuts);
+    if (at_cut && item * length >= lists.counts->pairs) return;
+    const int index = at_cut ? lists.pair_tiles[item * length] : item - lists.cuts;
+    if (!Tile::exists(*lists.view, index)) return;
+    const Tile tile(lists, index);
     if (at_cut && item < tile.first_cut) return;
     const int next_cut = at_cut ? item + 1 : tile.first_cut;
     work(tile, Segment{at_cut ? item * length : tile.start, smaller(next_cut * length, tile.end), at_cut ? item : -1});

@@ -3,9 +3,11 @@
 #include "projection_gradient.cuh"
 
 // The fields of the table that density control reads.
-constexpr int PULL = 0;        // the sum over views of the norm of the gradient by the screen position
-constexpr int VIEWS_SEEN = 1;
-constexpr int STATISTICS = 2;
+constexpr int VIEWS_SEEN = 0;
+constexpr int PULL = 1;  // the sum over views of the norm of the gradient by the screen position
+constexpr int TUG = 2;   // like PULL, but pixels that pull in opposite directions add up instead of cancelling
+constexpr int PEAK_WEIGHT = 3;  // the most pixels that the splat made up of any view
+constexpr int STATISTICS = 4;
 
 struct Update {
     SeenSplats seen;
@@ -13,9 +15,10 @@ struct Update {
     const Counts* counts;
     float first_decay;
     float second_decay;
+    int sparse;  // leave the splats that had no part in the picture as they are
     float* parameters;
     int* moments;  // the upper halves of two floats in each word: the first moment above the second
-    float* statistics;
+    float* statistics;  // may be null
 };
 
 struct Adam {
@@ -25,11 +28,13 @@ struct Adam {
     const Update& args;
     Rates rates;
     int group;
-    Mask seen;
+    Mask seen, moving;
 
-    INLINE float rate(int field) const {
-        return field == POSITION        ? rates.position
-               : field == LOG_SCALE     ? rates.log_scale
+    Floats size;
+
+    INLINE Floats rate(int field) const {
+        if (field == POSITION) return rates.position + rates.position_per_size * size;
+        return field == LOG_SCALE     ? rates.log_scale
                : field == ROTATION      ? rates.rotation
                : field == OPACITY_LOGIT ? rates.opacity_logit
                : field == HARMONICS     ? rates.colour
@@ -48,27 +53,41 @@ struct Adam {
             first += (1 - args.first_decay) * (gradients[i] - first);
             second += (1 - args.second_decay) * (gradients[i] * gradients[i] - second);
             const Floats change = rate(field) * first * rough_inverse_root(second + EPSILON_SQUARED);
-            store(parameters + i * LANES, value[i] - change);
-            store(moments + i * LANES, ((bits_of(first) + rates.dither) & UPPER_HALF) | (bits_of(second) + rates.dither) >> 16);
+            const Ints repacked = ((bits_of(first) + rates.dither) & UPPER_HALF) | (bits_of(second) + rates.dither) >> 16;
+            store(parameters + i * LANES, moving ? value[i] - change : value[i]);
+            store(moments + i * LANES, moving ? repacked : packed[i]);
         }
     }
 
     INLINE void take(int field, const Vectors& gradients) { take<3>(field, {gradients.x, gradients.y, gradients.z}); }
 
-    INLINE void take_screen_gradient(Floats x, Floats y) {
+    // Comes before the gradient of the position.
+    INLINE void observe(const Projection& splat, const ScreenGradient& screen, const FootprintGradient& sums) {
+        size = larger(larger(splat.scale.x, splat.scale.y), splat.scale.z);
+        if (!args.statistics) return;
+        const View& view = *args.seen.view;
+        const Footprint<Floats>& shape = splat.footprint;
+        const Vectors pull = {0.5f * view.width * screen.pixel[0], 0.5f * view.height * screen.pixel[1], 0.0f};
+        const Vectors steepness = {shape.u_per_x, shape.u_per_y, shape.v_per_x};
+        const Floats tug = float(view.width * view.height) * sums.depth_or_unrest * square_root(dot(steepness, steepness));
+
         float* statistics = group_of(args.statistics, STATISTICS, group);
-        x *= 0.5f * args.seen.view->width;
-        y *= 0.5f * args.seen.view->height;
-        const Floats pull = load(statistics + PULL * LANES), views = load(statistics + VIEWS_SEEN * LANES);
-        store(statistics + PULL * LANES, seen ? pull + square_root(x * x + y * y) : pull);
-        store(statistics + VIEWS_SEEN * LANES, seen ? views + 1 : views);
+        Floats values[STATISTICS];
+        UNROLL for (int i = 0; i < STATISTICS; ++i) values[i] = load(statistics + i * LANES);
+        values[VIEWS_SEEN] += 1;
+        values[PULL] += square_root(dot(pull, pull));
+        values[TUG] += tug;
+        values[PEAK_WEIGHT] = larger(values[PEAK_WEIGHT], sums.weight);
+        UNROLL for (int i = 0; i < STATISTICS; ++i) store(statistics + i * LANES, values[i], seen);
     }
 };
 
-// Splats that this view missed have no gradient, but their momentum still moves them.
 KERNEL(update, Update) {
     if (args.counts->overflow) return;
-    const Incoming incoming(args.seen, item);
-    Adam adam = {args, *args.rates, item, incoming.seen};
-    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, adam);
+    Incoming incoming(args.seen, item);
+    if (args.sparse) incoming.seen = incoming.seen & (incoming.sums.g != 0);
+    const Mask moving = args.sparse ? incoming.seen : lanes_before(LANES, 0);
+    if (!any_lane(moving)) return;
+    Adam adam = {args, *args.rates, item, incoming.seen, moving, 0.0f};
+    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, 0.0f, adam);
 }

@@ -65,7 +65,7 @@ def build(platform: str, folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as temporary:
         staged = Path(temporary)
         for name in FOLDERS:
-            shutil.copytree(ROOT / name, staged / name)
+            shutil.copytree(ROOT / name, staged / name, ignore=shutil.ignore_patterns("testing"))
         for name in FILES:
             shutil.copy(ROOT / name, staged)
         (staged / "wheels").mkdir()

@@ -15,6 +15,8 @@ class Reference(NamedTuple):
     sure: torch.Tensor  # pixels at which float32 cannot tip a splat over a cut-off
     centres: torch.Tensor  # (n, 2), in pixels
     reached: torch.Tensor  # (n, height, width): where each splat is above the least alpha
+    unlimited: torch.Tensor  # (n, height, width): alpha before its limits
+    weights: torch.Tensor  # (n, height, width)
 
 
 def harmonics_basis(directions, degree):
@@ -87,6 +89,8 @@ def render(splats, camera, near=0.2, antialiased=False, depth_limit=None):
         sure=~tipping.any(0),
         centres=centres,
         reached=reached,
+        unlimited=unlimited,
+        weights=weights[order.argsort()],
     )
 
 

@@ -1,18 +1,23 @@
 """Asking pycolmap, which clashes with both Blender and torch, in a short-lived process."""
 
+import contextlib
+import hashlib
 import importlib.util
 import json
 import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import astuple
+from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import platformdirs
 
 from ..errors import InputError
+from ..files import replacing
 from ..formats.colmap import copy_poses
 from ..formats.lens import Lens
 from ..launch import python_command
@@ -62,6 +67,20 @@ def undistort(lenses: Sequence[tuple[Lens, tuple[int, int]]], source: Path) -> l
 def _ask(task: str, argument: object, folder: Path, source: Path) -> Any:
     if importlib.util.find_spec("pycolmap") is None:
         raise InputError(f"{source}: reading it needs the pycolmap package, which is not installed")
+    # Kept under the whole question, the files included, so an answer is never stale.
+    files = [(path.name, path.read_bytes()) for path in sorted(folder.iterdir())]
+    code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    key = hashlib.sha256(repr((task, argument, files, code, metadata.version("pycolmap"))).encode()).hexdigest()
+    kept = platformdirs.user_cache_path("splatsmith", appauthor=False) / "colmap" / f"{key}.json"
+    if kept.exists():
+        return json.loads(kept.read_bytes())
+    answer = _run(task, argument, folder, source)
+    with contextlib.suppress(InputError), replacing(kept) as stream:  # without a cache it is only slower
+        stream.write(answer)
+    return json.loads(answer)
+
+
+def _run(task: str, argument: object, folder: Path, source: Path) -> bytes:
     try:
         process = subprocess.run(
             python_command("addon.capture.colmap_process"),
@@ -77,4 +96,4 @@ def _ask(task: str, argument: object, folder: Path, source: Path) -> Any:
     if process.returncode:
         last_words = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(f"{source}: COLMAP could not read it: {last_words or f'exit status {process.returncode}'}")
-    return json.loads((folder / "answer.json").read_bytes())
+    return (folder / "answer.json").read_bytes()

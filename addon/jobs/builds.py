@@ -19,6 +19,12 @@ class Build:
     backend: str | None  # uv's name for one of PyTorch's own indexes; None for PyPI
     cupy: str | None = None
 
+    @property
+    def cuda_packages(self) -> list[str]:
+        """CuPy will not compile without CUDA's headers, which torch brings along on Linux but not on Windows."""
+        headers = {"cupy-cuda12x": "nvidia-cuda-runtime-cu12", "cupy-cuda13x": "nvidia-cuda-runtime>=13,<14"}
+        return [self.cupy, headers[self.cupy]] if self.cupy else []
+
 
 def find_card() -> Card | None:
     """The newest card, from the tool that comes with NVIDIA's driver."""

@@ -82,7 +82,7 @@ class Installation(Task):
     def _install_packages(self, command: list[str]) -> None:
         def install(build: Build) -> None:
             backend = ["--torch-backend", build.backend] if build.backend else []
-            self._run([*command, *filter(None, [build.cupy]), *backend])
+            self._run([*command, *build.cuda_packages, *backend])
 
         card = find_card()
         *preferred, last = builds_for(sys.platform, card)

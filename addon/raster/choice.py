@@ -15,15 +15,19 @@ KINDS: dict[str, Callable[[], Device]] = {"cuda": CudaDevice, "cpu": CpuDevice}
 
 
 @cache
+def passed(kind: str) -> Device:
+    device = KINDS[kind]()
+    with torch.enable_grad():
+        self_test.check(device)
+    return device
+
+
 def tested(kind: str) -> Device | str:
-    """The device, or why it cannot be used."""
+    """The device, or why it cannot be used. A failure is not remembered: the card may only be full for now."""
     try:
-        device = KINDS[kind]()
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
-            self_test.check(device)
+        return passed(kind)
     except Exception as error:  # drivers, compilers and CuPy fail in many ways, and each is a reason to report
         return f"{kind.upper()} cannot be used: {error}"
-    return device
 
 
 def open_device(name: str = "auto", note: Callable[[str], None] = lambda message: None) -> Device:

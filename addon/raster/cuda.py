@@ -13,6 +13,7 @@ SHAPE = Shape(lanes=32, tile_width=16, tile_height=8, digit_bits=8, warps_per_bl
 # CuPy adds -ftz=true. Not --use_fast_math, which would also let the compiler rearrange kernels/coverage.cuh.
 OPTIONS = ("--std=c++17", "--prec-div=false", "--prec-sqrt=false")
 OLDEST_CAPABILITY = (7, 5)
+RESERVE_BYTES = 2**28  # for graphs and code, which lie outside torch's allocator
 
 
 def grain_for(multiprocessors: int) -> Grain:
@@ -38,7 +39,7 @@ def kernel_arguments(launch: Launch) -> tuple[np.ndarray, np.int32]:
 
 class CudaDevice(Device):
     def __init__(self) -> None:
-        if not torch.backends.cuda.is_built():
+        if not torch.version.cuda:
             raise DeviceError("this torch was built without CUDA")
         if not torch.cuda.is_available():
             raise DeviceError(f"no NVIDIA card with a driver for CUDA {torch.version.cuda} was found")
@@ -90,8 +91,11 @@ class CudaDevice(Device):
         torch.cuda.synchronize(self.memory)
 
     def free_bytes(self) -> int:
-        free, _ = torch.cuda.mem_get_info(self.memory)
-        return int(free + torch.cuda.memory_reserved(self.memory) - torch.cuda.memory_allocated(self.memory))
+        """Also holds torch to that. Windows would let it spill into the main memory, and crawl."""
+        free, total = torch.cuda.mem_get_info(self.memory)
+        allowed = max(0, free - RESERVE_BYTES) + torch.cuda.memory_reserved(self.memory)
+        torch.cuda.set_per_process_memory_fraction(min(1.0, allowed / total), self.memory)
+        return int(allowed - torch.cuda.memory_allocated(self.memory))
 
     def release_cache(self) -> None:
         torch.cuda.empty_cache()

@@ -48,7 +48,7 @@ class Device(ABC):
         """Waits for all work so far."""
 
     def release_cache(self) -> None:  # noqa: B027
-        """Gives back memory that torch kept for sizes which will not come again."""
+        """Gives back memory that torch kept for later."""
 
     def groups(self, count: int) -> int:
         """How many sets of lanes hold `count` values."""

@@ -53,7 +53,7 @@ class Rasterize(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, by_planes: torch.Tensor) -> tuple[torch.Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, by_planes: torch.Tensor) -> tuple[torch.Tensor, None]:
         rasterizer: Rasterizer = ctx.rasterizer
         canvas = rasterizer.canvas
         canvas.gradient[:, : canvas.height, : canvas.width] = by_planes
@@ -71,4 +71,4 @@ def rasterize(
     view.write(view_struct(camera, near=near, sh_degree=table.sh_degree, antialiased=antialiased))
     canvas = Canvas(device, camera.width, camera.height)
     rasterizer = Rasterizer(device, Table(table.values.detach(), table.count), view, canvas, with_depth=True)
-    return Picture.of_planes(Rasterize.apply(table.values, rasterizer))  # type: ignore[no-untyped-call]
+    return Picture.of_planes(Rasterize.apply(table.values, rasterizer))

@@ -1,39 +1,24 @@
 """The buffers and launches of the L1 and SSIM loss."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
-from ..splats import Bytes
 from .canvas import Canvas
-from .device import Device
 from .launch import Launch, Structs
-from .source import constant
+from .photo import DevicePhoto
+from .source import constant, struct
 
 MARGIN = constant("WINDOW_RADIUS")
 
 
-class DevicePhoto:
-    """A photo's planes of bytes in device memory."""
-
-    def __init__(self, pixels: Bytes, mask: Bytes | None, device: Device) -> None:
-        """`pixels` is (height, width, 3), or 4 with straight alpha. `mask` is 0 where a pixel is to be ignored."""
-        height, width, channels = pixels.shape
-        planes = channels + (mask is not None)
-        flat = np.zeros(planes * height * width + device.shape.lanes, np.uint8)
-        stacked = flat[: -device.shape.lanes].reshape(planes, height, width)
-        stacked[:channels] = pixels.transpose(2, 0, 1)
-        if mask is not None:
-            stacked[channels] = mask
-        self.memory = torch.from_numpy(flat).to(device.memory)
-        self.has_alpha = channels == 4
-        start, plane = self.memory.data_ptr(), height * width
-        self.struct = (
-            start,
-            start + 3 * plane if self.has_alpha else 0,
-            0 if mask is None else start + channels * plane,
-        )
+def step_structs(photos: list[DevicePhoto]) -> np.ndarray:
+    """A `Step` for each photo, taken as it is. The caller fills in the camera and the rates."""
+    steps = np.zeros(len(photos), struct("Step").dtype)
+    steps["slot"], steps["photo"] = range(len(photos)), [photo.struct for photo in photos]
+    steps["view"]["height"], steps["view"]["width"] = np.transpose([photo.planes.shape[1:] for photo in photos])
+    steps["exposure"]["gain"] = 1
+    return steps
 
 
 @dataclass(frozen=True)
@@ -43,6 +28,8 @@ class Errors:
     absolute: np.ndarray
     squared: np.ndarray
     similarity: np.ndarray
+    brightness: np.ndarray  # (pictures, channel, 3), and
+    excess: np.ndarray  # (pictures, channel, 2): see BRIGHTNESS and EXCESS in kernels/loss.cu
 
     @property
     def psnr(self) -> np.ndarray:
@@ -50,18 +37,23 @@ class Errors:
 
     def over_share(self, share: float) -> "Errors":
         """The means over the share of the pixels that a mask keeps. The others count as perfect matches."""
-        return Errors(self.absolute / share, self.squared / share, 1 - (1 - self.similarity) / share)
+        return replace(
+            self,
+            absolute=self.absolute / share,
+            squared=self.squared / share,
+            similarity=1 - (1 - self.similarity) / share,
+        )
 
 
 class Loss:
     """Compares a canvas with the photo of a `Step`, and adds the errors up in the step's slot."""
 
-    def __init__(self, canvas: Canvas, step: Structs, slots: int, ssim_weight: float) -> None:
+    def __init__(self, canvas: Canvas, step: Structs, slots: int, ssim_weight: float, l2_weight: float = 0.0) -> None:
         device = canvas.device
         columns, rows = device.groups(canvas.width + MARGIN), canvas.height + MARGIN
         patch_height, lanes = device.grain.patch_height, device.shape.lanes
         self._patches = 3 * columns * -(-rows // patch_height)
-        self._sums = device.zeros(slots, constant("RECORD_SIZE"))
+        self._sums = device.zeros(slots, 3, constant("RECORD_SIZE"))
         # The margin to the left is a whole set of lanes wide, which keeps rows aligned.
         working = device.zeros(3 * constant("WORKING_PLANES"), rows + 2 * MARGIN, (columns + 2) * lanes)
         self._arguments = {
@@ -73,6 +65,7 @@ class Loss:
             "working_strides": {"row": working.stride(1), "plane": working.stride(0)},
             "patch_height": patch_height,
             "ssim_weight": ssim_weight,
+            "l2_weight": l2_weight,
             "sums": self._sums,
         }
 
@@ -86,8 +79,14 @@ class Loss:
 
     def errors(self, views: np.ndarray) -> Errors:
         """Waits for the device. `views` are the `View`s of the first slots."""
-        means = self._sums[: len(views)].cpu().numpy().T / (3.0 * views["width"] * views["height"])
-        return Errors(*(means[constant(name)] for name in ("ABSOLUTE_ERROR", "SQUARED_ERROR", "SIMILARITY")))
+        means = self._sums[: len(views)].cpu().numpy() / (3.0 * views["width"] * views["height"])[:, None, None]
+        return Errors(
+            absolute=means[..., constant("ABSOLUTE_ERROR")].sum(1),
+            squared=means[..., constant("SQUARED_ERROR")].sum(1),
+            similarity=means[..., constant("SIMILARITY")].sum(1),
+            brightness=means[..., constant("BRIGHTNESS") : constant("EXCESS")],
+            excess=means[..., constant("EXCESS") : constant("SUMS")],
+        )
 
     def clear(self) -> None:
         self._sums.zero_()

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from .canvas import Canvas
-from .device import Device
+from .device import Device, Program
 from .launch import Launch, Structs
 from .sort import radix_sort
 from .source import constant
@@ -15,7 +15,7 @@ from .table import Table
 DEPTH_BITS = 31  # of a positive float
 MOST_PAIRS = 2**30  # keeps sums of positions within an int
 BYTES_PER_PAIR = 16
-PAIR_HEADROOM = 1.3
+PAIR_HEADROOM = 2  # views differ, and training adds splats
 
 
 class Rasterizer:
@@ -39,6 +39,7 @@ class Rasterizer:
         self.device, self.parameters, self.view, self.canvas = device, parameters, view, canvas
         self.depth_limit = depth_limit
         self.counts = Structs.zeros("Counts", device.memory)
+        self._recorded: Program | None = None
         self._variant = "_with_depth" if with_depth else ""
         self._groups = device.groups(parameters.count)
         self._slots = max(1, self._groups) * device.shape.lanes
@@ -60,24 +61,31 @@ class Rasterizer:
         needed = int(self.counts.number("overflow"))
         if not needed:
             return False
-        room = min(MOST_PAIRS, self.pair_capacity + self.device.free_bytes() // BYTES_PER_PAIR)
-        if needed > room:
+        if needed > self._most_pairs():
             raise MemoryError(f"{needed:,} pairs of a splat and a tile do not fit in memory")
-        self.forward, self.lists = [], {}
-        self.device.release_cache()
-        self._build(min(room, int(needed * PAIR_HEADROOM)))
+        capacity = min(self._most_pairs(), PAIR_HEADROOM * needed)
+        self.forward, self.lists, self._recorded = [], {}, None
+        self._build(capacity)
         self.counts.number("overflow").zero_()
         return True
 
     def capacity_to_come(self) -> int:
         """Waits for the device: room for somewhat more pairs than the fullest picture so far has had."""
-        return min(MOST_PAIRS, int(PAIR_HEADROOM * int(self.counts.number("most_pairs"))) + self.canvas.tiles)
+        return min(self._most_pairs(), PAIR_HEADROOM * int(self.counts.number("most_pairs")) + self.canvas.tiles)
 
-    def draw(self) -> None:
-        """Runs the forward launches and waits for a whole picture."""
-        self.device.run(self.forward)
-        while self.recover():
-            self.device.run(self.forward)
+    def _most_pairs(self) -> int:
+        return min(MOST_PAIRS, self.pair_capacity + self.device.free_bytes() // BYTES_PER_PAIR)
+
+    def draw(self, again_soon: bool = False) -> None:
+        """Runs the forward launches and waits for a whole picture. Recording them pays if they run `again_soon`."""
+        while True:
+            if again_soon:
+                self._recorded = self._recorded or self.device.record(self.forward)
+                self._recorded()
+            else:
+                self.device.run(self.forward)
+            if not self.recover():
+                return
 
     def _project(self) -> Launch:
         return Launch(
@@ -142,10 +150,10 @@ class Rasterizer:
     def _footprint_gradients(self) -> torch.Tensor:
         return torch.zeros_like(self._footprints)
 
-    def blend_gradient(self) -> Launch:
+    def blend_gradient(self, with_statistics: bool = False) -> Launch:
         """From the canvas's gradient to the footprints', which a launch given `seen_splats` must then use up."""
         return Launch(
-            f"blend_gradient{self._variant}",
+            "blend_gradient_with_statistics" if with_statistics else f"blend_gradient{self._variant}",
             self._segments,
             lists=self.lists,
             picture=self.canvas.picture,

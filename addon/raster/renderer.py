@@ -27,7 +27,7 @@ class Renderer:
         self._view.write(view_struct(camera.relative_to(self._origin), near=near, **look))  # type: ignore[arg-type]
         assert rasterizer.depth_limit is not None
         rasterizer.depth_limit[: camera.height, : camera.width] = torch.inf if depth_limit is None else depth_limit
-        rasterizer.draw()
+        rasterizer.draw(again_soon=True)
         return Picture.of_planes(rasterizer.canvas.picture[:, : camera.height, : camera.width].clone())
 
     def _rasterizer_for(self, camera: Camera) -> Rasterizer:

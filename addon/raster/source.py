@@ -47,7 +47,8 @@ class Struct:
         return np.dtype([(name, member.dtype) for name, member in self.members.items()], align=True)
 
     def offset(self, member: str) -> int:
-        return int((self.dtype.fields or {})[member][1])
+        assert self.dtype.fields
+        return int(self.dtype.fields[member][1])
 
 
 @cache

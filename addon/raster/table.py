@@ -16,6 +16,11 @@ ROTATION = slice(constant("ROTATION"), constant("OPACITY_LOGIT"))
 OPACITY_LOGIT = slice(constant("OPACITY_LOGIT"), constant("HARMONICS"))
 HARMONICS = slice(constant("HARMONICS"), None)
 HIGHEST_SH_DEGREE = 3
+SPLATS_AT_ONCE = 2**15  # when a table is filled: keeps the copies on the way small
+
+
+def field_count(sh_degree: int) -> int:
+    return constant("HARMONICS") + 3 * (sh_degree + 1) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +74,20 @@ class Table:
 
 
 def parameter_table(splats: Splats, device: Device) -> Table:
-    harmonics = splats.harmonics[:, : (HIGHEST_SH_DEGREE + 1) ** 2]
-    columns = [
-        torch.tensor(splats.positions),
-        torch.tensor(splats.scales).clamp(min=1e-30).log(),
-        torch.tensor(splats.rotations),
-        torch.tensor(splats.opacities).logit(eps=1e-7)[:, None],
-        torch.tensor(harmonics).flatten(1),
-    ]
-    return Table.from_rows(torch.cat(columns, 1), device)
+    sh_degree = min(splats.sh_degree, HIGHEST_SH_DEGREE)
+    table = Table.zeros(len(splats), field_count(sh_degree), device)
+    for first in range(0, len(splats), SPLATS_AT_ONCE):
+        part = slice(first, first + SPLATS_AT_ONCE)
+        columns = [
+            torch.tensor(splats.positions[part]),
+            torch.tensor(splats.scales[part]).clamp(min=1e-30).log(),
+            torch.tensor(splats.rotations[part]),
+            torch.tensor(splats.opacities[part]).logit(eps=1e-7)[:, None],
+            torch.tensor(splats.harmonics[part, : (sh_degree + 1) ** 2]).flatten(1),
+        ]
+        groups = slice(device.groups(part.start), device.groups(part.stop))
+        table.values[groups] = Table.from_rows(torch.cat(columns, 1), device).values
+    return table
 
 
 def splats_of(parameters: Table) -> Splats:
@@ -87,5 +97,5 @@ def splats_of(parameters: Table) -> Splats:
         scales=parameters.rows(LOG_SCALE).exp().numpy(),
         rotations=torch.nn.functional.normalize(parameters.rows(ROTATION)).numpy(),
         opacities=parameters.rows(OPACITY_LOGIT).sigmoid()[:, 0].numpy(),
-        harmonics=parameters.rows(HARMONICS).unflatten(1, (-1, 3)).numpy(),
+        harmonics=parameters.rows(HARMONICS).view(parameters.count, (parameters.sh_degree + 1) ** 2, 3).numpy(),
     )

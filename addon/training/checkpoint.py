@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,36 +29,54 @@ def describe_run(settings: TrainSettings, views: Sequence[View]) -> dict[str, An
     poses = np.array([view.camera.camera_from_world for view in views], np.float32)
     cameras = hashlib.sha256(json.dumps([view.name for view in views]).encode() + poses.tobytes()).hexdigest()
     return {name: value for name, value in asdict(settings).items() if name not in FREE_TO_CHANGE} | {
-        "cameras": cameras
+        "cameras": cameras,
+        "photos": len(views),
     }
 
 
-def save(path: Path, run: dict[str, Any], step: int, model: Model) -> None:
-    tables = {name: table.on_host().rows().numpy() for name in TABLES if (table := getattr(model, name))}
+@dataclass(frozen=True)
+class State:
+    step: int
+    total_steps: int  # a preset's own depends on the device, which may change
+    model: Model
+    exposures: np.ndarray
+
+
+def save(path: Path, run: dict[str, Any], state: State) -> None:
+    tables = {name: table.on_host().rows().numpy() for name in TABLES if (table := getattr(state.model, name))}
+    header: dict[str, Any] = {
+        "version": VERSION,
+        "run": json.dumps(run),
+        "step": state.step,
+        "total_steps": state.total_steps,
+    }
     with replacing(path) as stream:
-        np.savez(stream, allow_pickle=False, version=VERSION, run=json.dumps(run), step=step, **tables)
+        np.savez(stream, allow_pickle=False, **header, exposures=state.exposures, **tables)
 
 
-def load(path: Path, run: dict[str, Any], device: Device) -> tuple[int, Model]:
+def load(path: Path, run: dict[str, Any], device: Device) -> State:
     try:
         with np.load(path, allow_pickle=False) as archive:
             if archive["version"] != VERSION:
                 raise InputError(f"{path}: this checkpoint is from a newer Splatsmith (format {archive['version']})")
             check_same_run(path, json.loads(str(archive["run"])), run)
-            tables = {
-                name: Table.from_rows(torch.from_numpy(archive[name]), device) for name in TABLES if name in archive
-            }
-            if any(table.count != tables["parameters"].count for table in tables.values()):
-                raise ValueError("its tables differ in length")
-            return int(archive["step"]), Model(device, **tables)
+            model = Model(device, **{name: read_table(archive[name], device) for name in TABLES if name in archive})
+            if not model.is_consistent(run["sh_degree"]):
+                raise ValueError("its tables do not belong together")
+            exposures = archive["exposures"].reshape(run["photos"], 4)
+            return State(int(archive["step"]), int(archive["total_steps"]), model, exposures)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: this checkpoint cannot be read: {error}") from error
+
+
+def read_table(rows: np.ndarray, device: Device) -> Table:
+    return Table.from_rows(torch.from_numpy(rows), device)
 
 
 def check_same_run(path: Path, stored: dict[str, Any], run: dict[str, Any]) -> None:
     # A setting that is newer than the checkpoint is not compared.
     changed = [name for name in run if stored.get(name, run[name]) != run[name]]
-    if settings := [f"{name} {stored[name]}" for name in changed if name != "cameras"]:
+    if settings := [f"{name} {stored[name]}" for name in changed if name not in ("cameras", "photos")]:
         raise InputError(f"{path}: this checkpoint was made with other settings: {', '.join(settings)}")
     if changed:
         raise InputError(f"{path}: this checkpoint was made from other photos or cameras")

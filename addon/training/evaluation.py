@@ -1,16 +1,19 @@
-"""PSNR and SSIM on held-out photos, at 8 bits and over black."""
+"""Scores on held-out photos, at 8 bits and over black."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
-from ..capture import Capture, View, load_photo
-from ..raster import Device, Picture, Renderer
+from ..capture import Capture, Photo, load_photo
+from ..errors import InputError
+from ..raster import Device, Renderer
 from ..raster.canvas import COLOUR, Canvas
 from ..raster.launch import Structs
-from ..raster.loss import DevicePhoto, Errors, Loss
+from ..raster.loss import Errors, Loss, step_structs
+from ..raster.photo import DevicePhoto
 from ..splats import Splats
+from .perceptual import Lpips
 from .recipe import NEAR_PER_EXTENT
 
 
@@ -19,34 +22,41 @@ class Score:
     psnr: float
     ssim: float
     views: int
+    lpips: float | None = None
 
 
-def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int) -> Score:
-    _, held_out = capture.split(holdout=True)
-    return score_views(splats, held_out, NEAR_PER_EXTENT * capture.extent, device, max_size)
-
-
-def score_views(splats: Splats, views: Sequence[View], near: float, device: Device, max_size: int) -> Score:
-    renderer = Renderer(splats, device)
-    errors = []
-    for view in views:
+def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int, with_lpips: bool = False) -> Score:
+    lpips = Lpips.pretrained(device.memory) if with_lpips else None
+    renderer, scores = Renderer(splats, device), []
+    for view in capture.split(holdout=True)[1]:
         photo = load_photo(view, max_size)
-        picture = renderer.render(photo.camera, near)
         kept = 1.0 if photo.mask is None else np.count_nonzero(photo.mask) / photo.mask.size
-        if kept:
-            errors.append(compare(picture, DevicePhoto(photo.pixels, photo.mask, device), device).over_share(kept))
-    psnr, ssim = np.mean([(error.psnr[0], error.similarity[0]) for error in errors], axis=0)
-    return Score(float(psnr), float(ssim), len(errors))
+        if not kept:
+            continue
+        colour = (
+            renderer.render(photo.camera, NEAR_PER_EXTENT * capture.extent).colour.clamp(0, 1) * 255
+        ).round() / 255
+        errors = compare(colour, photo, device).over_share(kept)
+        scores.append((errors.psnr[0], errors.similarity[0], lpips(*as_compared(colour, photo)) if lpips else 0.0))
+    if not scores:
+        raise InputError(f"{capture.source}: the held-out photos are wholly masked, so there is nothing to score")
+    psnr, ssim, distance = np.mean(scores, axis=0).tolist()
+    return Score(psnr, ssim, len(scores), distance if lpips else None)
 
 
-def compare(picture: Picture, photo: DevicePhoto, device: Device) -> Errors:
-    height, width = picture.alpha.shape
-    canvas = Canvas(device, width, height)
-    canvas.picture[COLOUR, :height, :width] = (picture.colour.permute(2, 0, 1).clamp(0, 1) * 255).round() / 255
-    step = Structs.zeros("Step", device.memory)
-    planned = np.zeros(1, step.layout.dtype)
-    planned["photo"], planned["view"]["width"], planned["view"]["height"] = photo.struct, width, height
+def compare(colour: torch.Tensor, photo: Photo, device: Device) -> Errors:
+    height, width, _ = colour.shape
+    canvas, on_device = Canvas(device, width, height), DevicePhoto.of(photo.pixels, photo.mask, device)
+    canvas.picture[COLOUR, :height, :width] = colour.permute(2, 0, 1)
+    step, planned = Structs.zeros("Step", device.memory), step_structs([on_device])
     step.write(planned)
     loss = Loss(canvas, step, slots=1, ssim_weight=0.0)
     device.run(loss.forward(Structs.zeros("Counts", device.memory)))
     return loss.errors(planned["view"])
+
+
+def as_compared(colour: torch.Tensor, photo: Photo) -> tuple[torch.Tensor, torch.Tensor]:
+    """The render and the photo over black, with ignored pixels black in both."""
+    levels = torch.from_numpy(photo.pixels).to(colour) / 255
+    kept = 1 if photo.mask is None else torch.from_numpy(photo.mask > 0).to(colour)[..., None]
+    return colour * kept, levels[..., :3] * levels[..., 3:].prod(2, keepdim=True) * kept

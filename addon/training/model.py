@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from ..raster import Device
-from ..raster.table import POSITION, Table
+from ..raster.source import constant
+from ..raster.table import POSITION, Table, field_count
 
 MORTON_BITS = 10  # for each axis
 
@@ -18,6 +19,12 @@ class Model:
     parameters: Table
     moments: Table | None = None  # packed: see kernels/update.cu
     statistics: Table | None = None  # since density control last ran
+
+    def is_consistent(self, sh_degree: int) -> bool:
+        """The kernels trust the tables' sizes."""
+        fields = field_count(sh_degree)
+        expected = (self.parameters, fields), (self.moments, fields), (self.statistics, constant("STATISTICS"))
+        return all((table.count, table.fields) == (self.parameters.count, size) for table, size in expected if table)
 
     def rebuild(self, sources: torch.Tensor, fresh: torch.Tensor) -> torch.Tensor:
         """Makes splat i a copy of splat sources[i], without its moments if fresh[i]. Returns where each ended up.

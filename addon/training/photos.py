@@ -1,48 +1,62 @@
 """The training photos, kept as bytes on the device for as long as they fit."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import weakref
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import torch
 
 from ..capture import View, load_photo, photo_camera
 from ..raster import Device
-from ..raster.loss import DevicePhoto
+from ..raster.photo import DevicePhoto
 
-MOST_PLANES = 5  # colour, alpha and a mask
+BYTES_PER_PIXEL = 6.25  # at most: colour, alpha and a mask, and a copy at half the size
 SHARE_OF_MEMORY = 0.3
 
 
 class Photos:
+    """Photos are decoded in the background, so training starts as soon as the first is there."""
+
     def __init__(self, views: Sequence[View], max_size: int, device: Device) -> None:
         self._views, self._max_size, self._device = views, max_size, device
         self.cameras = [photo_camera(view, max_size) for view in views]
-        largest = MOST_PLANES * max(camera.width * camera.height for camera in self.cameras)
-        self.capacity = max(2, int(SHARE_OF_MEMORY * device.free_bytes()) // largest)
-        self._held: dict[int, DevicePhoto] = {}
+        largest = BYTES_PER_PIXEL * max(camera.width * camera.height for camera in self.cameras)
+        self.capacity = min(len(views), max(2, int(SHARE_OF_MEMORY * device.free_bytes() / largest)))
+        self.most_bytes = int(self.capacity * largest)
+        self._held: dict[int, Future[DevicePhoto]] = {}
+        self._reduced: dict[int, DevicePhoto] = {}
+        self._pool = ThreadPoolExecutor(torch.get_num_threads(), "splatsmith-photos")
+        weakref.finalize(self, self._pool.shutdown, wait=False, cancel_futures=True)
 
-    def preload(self, on_photo: Callable[[int, int], None]) -> None:
-        self.fetch(range(min(len(self._views), self.capacity)), on_photo)
-
-    def fetch(
-        self, indices: Sequence[int], on_photo: Callable[[int, int], None] = lambda done, total: None
-    ) -> list[DevicePhoto]:
-        """These photos, of which at most `capacity` may differ."""
-        wanted = dict.fromkeys(indices)
+    def request(self, coming: Sequence[int]) -> int:
+        """Starts loading as many of the coming photos as fit. Returns how many of them can be had without waiting."""
+        wanted = list(dict.fromkeys(coming))[: self.capacity]
         missing = [index for index in wanted if index not in self._held]
         # Every photo comes up once an epoch, so dropping the newest keeps hits that dropping the oldest would lose.
-        spare = [index for index in self._held if index not in wanted]
+        keep = set(wanted)
+        spare = [index for index in self._held if index not in keep]
         while len(self._held) + len(missing) > self.capacity:
-            del self._held[spare.pop()]
-        pool = ThreadPoolExecutor(torch.get_num_threads())
-        try:
-            for done, (index, photo) in enumerate(zip(missing, pool.map(self._load, missing), strict=True), 1):
-                self._held[index] = photo
-                on_photo(done, len(missing))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return [self._held[index] for index in indices]
+            dropped = spare.pop()
+            self._held.pop(dropped).cancel()
+            self._reduced.pop(dropped, None)
+        for index in missing:
+            self._held[index] = self._pool.submit(load, self._views[index], self._max_size, self._device)
+        waiting = (
+            place for place, index in enumerate(coming) if not (index in self._held and self._held[index].done())
+        )
+        return next(waiting, len(coming))
 
-    def _load(self, index: int) -> DevicePhoto:
-        photo = load_photo(self._views[index], self._max_size)
-        return DevicePhoto(photo.pixels, photo.mask, self._device)
+    def get(self, index: int, width: int, height: int) -> DevicePhoto:
+        """A photo that was requested, at this size or its own."""
+        photo = self._held[index].result()
+        if photo.planes.shape[1:] == (height, width):
+            self._reduced.pop(index, None)
+            return photo
+        if index not in self._reduced or self._reduced[index].planes.shape[1:] != (height, width):
+            self._reduced[index] = photo.reduced(width, height)
+        return self._reduced[index]
+
+
+def load(view: View, max_size: int, device: Device) -> DevicePhoto:
+    photo = load_photo(view, max_size)
+    return DevicePhoto.of(photo.pixels, photo.mask, device)

@@ -1,80 +1,79 @@
-"""Each step's photo, camera and rates. They depend on nothing but the seed and the step, so a run resumes exactly."""
+"""Each step's photo, camera and rates. They follow from the seed and the step, so a run resumes where it was."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..raster.loss import DevicePhoto
-from ..raster.source import struct
+from ..raster.loss import step_structs
+from ..raster.photo import DevicePhoto
 from ..raster.view import view_struct
 from ..settings import TrainSettings
 from ..splats import Camera
+from .exposure import Exposures
 from .photos import Photos
 from .recipe import NEAR_PER_EXTENT, Recipe
 
 LONGEST_PLAN = 100
-GOLDEN_STRIDE = 40503  # 2^16 divided by the golden ratio: its multiples fill the range evenly
+BACKGROUND_STRIDES = np.sqrt([2, 3, 7])  # their multiples fill the cube of colours evenly
+VOID_SHARE = 0.1  # a photo with more black may show a void, which is better left empty than filled with black splats
+SHORTEST_SIDE = 96  # a picture's longer side is not reduced below this
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     steps: np.ndarray  # of `Step` structs
     photos: list[DevicePhoto]  # what those point to
+    chosen: list[int]  # the photos' numbers
+    progress: float = 0.0  # the share of the run that came before
 
 
 class Planner:
     def __init__(
         self, recipe: Recipe, settings: TrainSettings, photos: Photos, cameras: list[Camera], extent: float
     ) -> None:
-        self._recipe, self._settings, self._photos, self._extent = recipe, settings, photos, extent
-        near = NEAR_PER_EXTENT * extent
-        self._views = np.concatenate([view_struct(camera, near=near, sh_degree=0) for camera in cameras])
+        self._recipe, self._settings, self._photos = recipe, settings, photos
+        self._cameras, self._extent = cameras, extent
+        self._least_zoom = min(1, SHORTEST_SIDE / max(max(camera.width, camera.height) for camera in cameras))
+        self._views: dict[tuple[int, float], np.ndarray] = {}
 
-    def plan(self, done: int) -> Plan:
-        """The steps after `done`, up to the next one at which the host has something to do."""
-        recipe = self._recipe
-        length = min(LONGEST_PLAN, recipe.steps - done)
-        if self._photos.capacity < len(self._views):
-            length = min(length, self._photos.capacity // 2)
-        for interval in (recipe.grow_interval, recipe.reset_interval):
-            length = min(length, interval - done % interval)
-        numbers = np.arange(done + 1, done + length + 1)
-        chosen = self._choose_views(numbers)
-        photos = self._photos.fetch(chosen)
+    def zoom_after(self, done: int) -> float:
+        return max(self._least_zoom, self._recipe.zoom_after(done)[0])
 
-        steps = np.zeros(length, struct("Step").dtype)
-        steps["slot"] = range(length)
-        steps["photo"] = [photo.struct for photo in photos]
-        steps["view"] = self._views[chosen]
-        steps["view"]["sh_degree"] = np.minimum(numbers // recipe.steps_per_sh_degree, self._settings.sh_degree)
-        # A background that keeps changing can only be matched by leaving transparent pixels empty.
-        for index in np.flatnonzero([photo.has_alpha for photo in photos]):
-            steps["view"]["background"][index] = np.random.default_rng([self._settings.seed, 1, numbers[index]]).random(
-                3
-            )
-        steps["rates"] = step_rates(recipe, numbers, self._extent)
-        return Plan(steps, photos)
+    def request_photos(self, done: int) -> list[int]:
+        """The photos of the next steps, as far as they are at hand; at least one. Those after them start loading."""
+        coming = self._choose_photos(done + np.arange(LONGEST_PLAN + self._photos.capacity))
+        return coming[: max(1, self._photos.request(coming))]
 
-    def _choose_views(self, numbers: np.ndarray) -> list[int]:
-        """Each view once an epoch."""
-        epochs, places = np.divmod(numbers - 1, len(self._views))
-        orders = {
-            epoch: np.random.default_rng([self._settings.seed, 0, epoch]).permutation(len(self._views))
-            for epoch in set(epochs)
-        }
-        return [int(orders[epoch][place]) for epoch, place in zip(epochs, places, strict=True)]
+    def plan(self, done: int, last: int, exposures: Exposures) -> Plan:
+        """Some steps after `done`, and none after `last`."""
+        recipe, zoom = self._recipe, self.zoom_after(done)
+        chosen = self.request_photos(done)[: min(LONGEST_PLAN, last - done, recipe.zoom_after(done)[1] - done)]
+        numbers = done + 1 + np.arange(len(chosen))
+        views = np.concatenate([self._view(index, zoom) for index in chosen])
+        photos = list(map(self._photos.get, chosen, views["width"].tolist(), views["height"].tolist()))
 
+        views["sh_degree"] = np.minimum(recipe.sh_degrees(numbers), self._settings.sh_degree)
+        # A background that keeps changing can only be matched if what is opaque is solid, and what is not is empty.
+        changing = np.array(
+            [photo.has_alpha or (recipe.noisy_background and photo.black_share < VOID_SHARE) for photo in photos]
+        )
+        views["background"] = changing[:, None] * ((numbers[:, None] * BACKGROUND_STRIDES) % 1)
+        steps = step_structs(photos)
+        steps["view"], steps["exposure"] = views, exposures.structs(chosen, done / recipe.steps)
+        steps["rates"] = recipe.optimiser.rates(numbers, recipe.schedule_steps, self._extent)
+        return Plan(steps, photos, chosen, done / recipe.steps)
 
-def step_rates(recipe: Recipe, numbers: np.ndarray, extent: float) -> np.ndarray:
-    """The `Rates` of the steps with these numbers."""
-    rates = np.zeros(len(numbers), struct("Rates").dtype)
-    correction = np.sqrt(1 - recipe.second_decay**numbers) / (1 - recipe.first_decay**numbers)
-    decay = (recipe.final_position_rate / recipe.position_rate) ** np.minimum(numbers / recipe.decay_steps, 1)
-    rates["position"] = correction * recipe.position_rate * decay * extent
-    rates["log_scale"] = correction * recipe.log_scale_rate
-    rates["rotation"] = correction * recipe.rotation_rate
-    rates["opacity_logit"] = correction * recipe.opacity_rate
-    rates["colour"] = correction * recipe.colour_rate
-    rates["harmonics"] = correction * recipe.harmonics_rate
-    rates["dither"] = numbers * GOLDEN_STRIDE % 2**16
-    return rates
+    def _view(self, index: int, zoom: float) -> np.ndarray:
+        if (index, zoom) not in self._views:
+            camera = self._cameras[index]
+            camera = camera.resized(max(1, round(camera.width * zoom)), max(1, round(camera.height * zoom)))
+            near, antialiased = NEAR_PER_EXTENT * self._extent, self._settings.antialiased
+            self._views[index, zoom] = view_struct(camera, near=near, sh_degree=0, antialiased=antialiased)
+        return self._views[index, zoom]
+
+    def _choose_photos(self, steps_before: np.ndarray) -> list[int]:
+        """Each photo once an epoch."""
+        count, seed = len(self._cameras), self._settings.seed
+        epochs = range(steps_before[0] // count, steps_before[-1] // count + 1)
+        order = np.concatenate([np.random.default_rng([seed, epoch]).permutation(count) for epoch in epochs])
+        return [int(index) for index in order[steps_before - epochs[0] * count]]

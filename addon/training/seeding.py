@@ -5,19 +5,18 @@ from scipy.spatial import KDTree
 
 from ..capture import Capture
 from ..splats import SH_CONSTANT, Camera, Doubles, Splats
-from .recipe import RANDOM_SEEDS
 
 SEED_OPACITY = 0.1
 NEIGHBOURS = 3
-MOST_SEEDS = 2_000_000
+RANDOM_SEEDS = 100_000
 
 
 def seed_splats(
     capture: Capture, cameras: list[Camera], sh_degree: int, most: int, random: np.random.Generator
 ) -> Splats:
-    """A round splat at each seed point, as large as the gaps to its neighbours. `cameras` are relative to the origin."""
+    """A round splat at each seed point, as large as the gaps to its neighbours. The cameras come recentred."""
     if len(capture.seed_positions) > NEIGHBOURS:
-        chosen = random.permutation(len(capture.seed_positions))[: min(most, MOST_SEEDS)]
+        chosen = random.permutation(len(capture.seed_positions))[:most]
         positions, colours = capture.seed_positions[chosen] - capture.origin, capture.seed_colours[chosen] / 255
     else:
         positions = random_positions(cameras, capture.extent, min(most, RANDOM_SEEDS), random)

@@ -20,46 +20,49 @@ class Stepper:
         self._planned = Structs.zeros("Step", self._device.memory, LONGEST_PLAN)
         self._step = Structs.zeros("Step", self._device.memory)
         self._begun = self._device.zeros(1, dtype=torch.int32)
-        self._loss = Loss(canvas, self._step, LONGEST_PLAN, recipe.ssim_weight)
+        self._loss = Loss(canvas, self._step, LONGEST_PLAN, recipe.ssim_weight, recipe.l2_weight)
         self._rasterizer: Rasterizer | None = None
         self._program: Program | None = None
-        self._plan: Plan | None = None
+        self.plan: Plan | None = None
         self._started = 0  # steps of the plan
         self.pair_capacity: int | None = None
+        self.observing = True  # whether the next launches that are made keep statistics for density control
 
     @property
     def steps_left(self) -> int:
-        return len(self._plan.steps) - self._started if self._plan else 0
+        return len(self.plan.steps) - self._started if self.plan else 0
 
     @property
     def steps_lost(self) -> int:
         """Waits for the device: how many started steps an overflow has made void."""
         overflowed = self._rasterizer and int(self._rasterizer.counts.number("overflow"))
-        return self._started - int(self._begun) + 1 if overflowed else 0
+        return self._started - int(self._begun) + bool(overflowed) if self.plan else 0
 
     def begin(self, plan: Plan) -> None:
-        self._plan, self._started = plan, 0
+        self.plan, self._started = plan, 0
         self._planned.write(plan.steps)
         self._begun.zero_()
         self._loss.clear()
 
     def step(self) -> None:
         """Starts the plan's next step, and does not wait for it."""
+        self._replay()
+        self._started += 1
+
+    def _replay(self) -> None:
         self._program = self._program or self._device.record(self.launches())
         self._program()
-        self._started += 1
 
     def settle(self) -> Errors:
         """Waits for the started steps, and repeats those that an overflow made void. Returns the errors of all."""
-        assert self._plan
+        assert self.plan
         while self._rasterizer and (lost := self.steps_lost):
             self._program = None
             self._rasterizer.recover()
-            self._started -= lost
-            self._begun.fill_(self._started)
+            self._begun.fill_(self._started - lost)
             for _ in range(lost):
-                self.step()
-        return self._loss.errors(self._plan.steps["view"][: self._started])
+                self._replay()
+        return self._loss.errors(self.plan.steps["view"][: self._started])
 
     def release(self) -> None:
         """Lets go of all that depends on the model's tables, so that those can be replaced."""
@@ -69,7 +72,7 @@ class Stepper:
 
     def abandon(self) -> None:
         """Drops the rest of the plan."""
-        self._plan = self._rasterizer = self._program = None
+        self.plan = self._rasterizer = self._program = None
         self._started = 0
 
     def launches(self) -> list[Launch]:
@@ -79,24 +82,25 @@ class Stepper:
         rasterizer = self._rasterizer = self._rasterizer or Rasterizer(
             device, parameters, self._step.part("view"), self._canvas, pair_capacity=self.pair_capacity
         )
-        counts = rasterizer.counts
+        counts, optimiser = rasterizer.counts, self._recipe.optimiser
         update = Launch(
             "update",
             device.groups(parameters.count),
             seen=rasterizer.seen_splats(),
             rates=self._step.part("rates"),
             counts=counts,
-            first_decay=self._recipe.first_decay,
-            second_decay=self._recipe.second_decay,
+            first_decay=optimiser.first_decay,
+            second_decay=optimiser.second_decay,
+            sparse=int(optimiser.sparse),
             parameters=parameters.values,
             moments=model.moments.values.view(torch.int32),
-            statistics=model.statistics.values,
+            statistics=model.statistics.values if self.observing else None,
         )
         return [
             Launch("begin_step", 1, plan=self._planned, counts=counts, begun=self._begun, step=self._step),
             *rasterizer.forward,
             *self._loss.forward(counts),
             self._loss.backward(counts),
-            rasterizer.blend_gradient(),
+            rasterizer.blend_gradient(with_statistics=self.observing and self._recipe.density.needs_tug),
             update,
         ]

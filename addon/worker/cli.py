@@ -70,6 +70,7 @@ def make_parser() -> Parser:
     score = command("eval", "Score a splat file on a capture's held-out photos")
     score.add_argument("scene", type=_path, metavar="SCENE.ply")
     score.add_argument("capture", type=_path, metavar="CAPTURE")
+    score.add_argument("--lpips", action="store_true", help="Also give LPIPS; needs the [lpips] extra")
     add_settings(score, TrainSettings, only=("max_size", "device"))
 
     for reporting in (info, score):

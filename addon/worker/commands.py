@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import json
-import math
 import platform
 import sys
 from argparse import Namespace
@@ -98,9 +97,8 @@ def score(arguments: Namespace) -> int:
     from ..raster import open_device
     from ..training import evaluate
 
-    result = evaluate(splats, capture, open_device(settings.device, _note), settings.max_size)
-    psnr = result.psnr if math.isfinite(result.psnr) else None
-    _print_facts({"psnr": psnr, "ssim": result.ssim, "views": result.views}, arguments.json)
+    result = evaluate(splats, capture, open_device(settings.device, _note), settings.max_size, arguments.lpips)
+    _print_facts({name: value for name, value in vars(result).items() if value is not None}, arguments.json)
     return 0
 
 

@@ -40,8 +40,7 @@ class TrainingRun:
     def __init__(self, job: TrainJob, capture: Capture, destination: Destination, reporter: Reporter) -> None:
         self.job, self.destination, self.reporter = job, destination, reporter
         self.device = open_device(job.settings.device, reporter.note)
-        reporter.stage("Reading photos")
-        self.trainer = Trainer(capture, job.settings, self.device, on_photo=reporter.progress_or_stop)
+        self.trainer = Trainer(capture, job.settings, self.device)
         if job.resume:
             self.trainer.load_checkpoint(destination.checkpoint)
         elif earlier := destination.set_checkpoint_aside():
@@ -50,6 +49,13 @@ class TrainingRun:
         self._troubles: set[Callable[[], None]] = set()
 
     def complete(self) -> dict[str, Any]:
+        try:
+            return self._complete()
+        finally:  # a warm worker must not sit on the card's memory, which Blender needs
+            del self.trainer
+            self.device.release_cache()
+
+    def _complete(self) -> dict[str, Any]:
         trainer, reporter = self.trainer, self.reporter
         reporter.stage(TRAINING_STAGE)
         began, out_of_memory = reporter.clock(), False

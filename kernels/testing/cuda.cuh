@@ -76,6 +76,7 @@ inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __float_as_int(float x) { return emulator::reinterpret<int>(x); }
 inline float __int_as_float(int x) { return emulator::reinterpret<float>(x); }
 inline float __fdividef(float a, float b) { return a / b; }
+inline float __frcp_rn(float x) { return 1 / x; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 #define __log2f log2f
 

@@ -20,6 +20,11 @@ PARTS = {
     "curves": Part("training:curves", "each preset's held-out PSNR against time"),
     "memory": Part("training:memory", "training memory for a million splats"),
     "start": Part("commands:start", "from a job to its first step, beside decoding the photos"),
+    "ablation": Part("recipe:ablation", "a preset without each of its ingredients"),
+    "exposure": Part("recipe:exposure", "clean photos, and ones with uneven exposure and a vignette"),
+    "zoom": Part(
+        "recipe:zoom", "scores at a quarter and at four times the trained size, with and without anti-aliasing"
+    ),
     "frames": Part("frames:frames", "pictures a second"),
     "gsplat-step": Part("gsplat_peer:step", "render plus gradient, and a whole step, beside gsplat's", needs="gsplat"),
     "gsplat": Part("gsplat_peer:curve", "PSNR against time of gsplat's default recipe", needs="gsplat"),

@@ -75,7 +75,7 @@ STAGES = (
     Stage("loss gradient", ("loss_gradient",), lambda n: 3 * n.pixels * WORD, lambda n: 3 * n.pixels * (3 * BLUR + 6)),
     Stage(
         "blend gradient",
-        ("blend_gradient",),
+        ("blend_gradient", "blend_gradient_with_statistics"),
         lambda n: n.pairs * WORD + n.visible * 2 * FOOTPRINT + n.pixels * 7 * WORD,
         lambda n: n.pairs * n.tile_pixels * 25,
     ),

@@ -50,13 +50,15 @@ def memory(bench: Bench) -> None:
     settings = bench.settings(bench.options.scene)
     settings = replace(settings, steps=min(settings.steps or MEMORY_STEPS, MEMORY_STEPS))
     capture, random = bench.capture, np.random.default_rng(0)
-    seeds = Trainer(capture, settings, bench.device).splats()
+    trainer = Trainer(capture, settings, bench.device)
+    seeds, recipe = trainer.splats(), replace(trainer.recipe, seeds_per_pixel=np.inf)
+    del trainer
 
     def run(count: int) -> tuple[int, int]:
         chosen = random.integers(len(seeds), size=count)
         positions = seeds.origin + random.normal(seeds.positions[chosen], seeds.scales[chosen])
         seeded = replace(capture, seed_positions=positions, seed_colours=np.full((count, 3), 128, np.uint8))
-        trainer, most = Trainer(seeded, replace(settings, max_splats=count), bench.device), 0
+        trainer, most = Trainer(seeded, replace(settings, max_splats=count), bench.device, recipe), 0
         for step in [0, *evenly(trainer.total_steps, 30)]:
             train_to(trainer, step)
             most = max(most, trainer.figures().splats)

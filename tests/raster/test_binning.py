@@ -58,6 +58,19 @@ def test_tile_lists_hold_the_splats_that_touch_them_and_hardly_another(device):
     assert pairs < 1.02 * touched.sum()  # an ellipse can slip between the centres of pixels
 
 
+@pytest.mark.parametrize("miscount", [-1, 3])
+def test_a_splat_fills_exactly_the_places_that_were_counted_for_it(miscount, device):
+    right, wrong = rasterizer_of(PLAIN, device), rasterizer_of(PLAIN, device, pair_capacity=5000)
+    right.draw()
+    device.run(wrong.forward[:1])
+    wrong._tile_counts += miscount
+    device.run(wrong.forward[1:])
+    pairs = int(wrong.counts.number("pairs"))
+    owners, counts = wrong.lists["pair_splats"][:pairs].unique(return_counts=True)
+    assert torch.equal(counts.int(), wrong._tile_counts[owners])
+    assert miscount < 0 or torch.allclose(wrong.canvas.picture, right.canvas.picture, atol=2e-4)
+
+
 def test_a_picture_that_overflows_is_empty_until_the_buffers_have_grown(device):
     roomy, cramped = rasterizer_of(PLAIN, device), rasterizer_of(PLAIN, device, pair_capacity=40)
     roomy.draw()

@@ -6,13 +6,14 @@ import torch
 
 from splatsmith.addon.raster import Parameters
 from splatsmith.addon.raster.canvas import Canvas
-from splatsmith.addon.raster.loss import DevicePhoto
-from splatsmith.addon.raster.source import constant, struct
+from splatsmith.addon.raster.loss import step_structs
+from splatsmith.addon.raster.photo import DevicePhoto
+from splatsmith.addon.raster.source import constant
 from splatsmith.addon.raster.table import Table
 from splatsmith.addon.raster.view import view_struct
 from splatsmith.addon.training.model import Model
-from splatsmith.addon.training.planning import Plan, step_rates
-from splatsmith.addon.training.recipe import PAPER
+from splatsmith.addon.training.planning import Plan
+from splatsmith.addon.training.presets import PAPER, STANDARD
 from splatsmith.addon.training.stepper import Stepper
 from splatsmith.tests import oracle
 from splatsmith.tests.raster.scenes import NEAR, Scene, assert_close
@@ -22,17 +23,16 @@ CAMERAS = [SCENE.camera.resized(*size) for size in [(6, 4), (15, 10), (30, 20), 
 PHOTOS = [np.random.default_rng(0).integers(256, size=(c.height, c.width, 3), dtype=np.uint8) for c in CAMERAS]
 
 
-def train(device, pair_capacity=2000):
+def train(device, pair_capacity=2000, recipe=PAPER, steps_taken=None):
     model = Model(device, Table.from_rows(SCENE.splats().rows().detach(), device))
-    stepper = Stepper(model, PAPER, Canvas(device, *SCENE.size))
+    stepper = Stepper(model, recipe, Canvas(device, *SCENE.size))
     stepper.pair_capacity = pair_capacity
-    photos = [DevicePhoto(pixels, None, device) for pixels in PHOTOS]
-    steps = np.zeros(len(photos), struct("Step").dtype)
-    steps["slot"], steps["photo"] = range(len(photos)), [photo.struct for photo in photos]
+    photos = [DevicePhoto.of(pixels, None, device) for pixels in PHOTOS]
+    steps = step_structs(photos)
     steps["view"] = np.concatenate([view_struct(camera, near=NEAR, sh_degree=3) for camera in CAMERAS])
-    steps["rates"] = step_rates(PAPER, 1 + np.arange(len(photos)), extent=5.0)
-    stepper.begin(Plan(steps, photos))
-    while stepper.steps_left:
+    steps["rates"] = recipe.optimiser.rates(1 + np.arange(len(photos)), recipe.schedule_steps, extent=5.0)
+    stepper.begin(Plan(steps, photos, []))
+    for _ in range(steps_taken or stepper.steps_left):
         stepper.step()
     return model, stepper
 
@@ -71,6 +71,27 @@ def test_an_overflow_loses_no_step_and_makes_no_wrong_one(device):
     assert stepper.settle().absolute == pytest.approx(roomy_stepper.settle().absolute, rel=1e-5)
     assert stepper.steps_lost == 0
     torch.testing.assert_close(cramped.parameters.rows(), roomy.parameters.rows(), atol=2e-4, rtol=0)
+
+
+def test_a_sparse_step_moves_what_shows_and_keeps_its_statistics(device):
+    splats, camera = SCENE.splats(), CAMERAS[0]
+    reference = oracle.render(splats, camera, NEAR)
+    reference.unlimited.retain_grad()
+    oracle.loss(reference.colour, torch.tensor(PHOTOS[0] / 255), STANDARD.ssim_weight).backward()
+    shown = reference.weights.sum((1, 2))
+    assert 0 < shown.count_nonzero() < SCENE.count
+    unrest = (reference.unlimited.grad * reference.unlimited).abs().sum((1, 2))
+    inverse = oracle.project(splats, camera, antialiased=False)[1].inverse()
+    steepness = (inverse.diagonal(dim1=1, dim2=2).sum(1) / (2 * np.log(2))).sqrt()
+
+    model, _ = train(device, recipe=STANDARD, steps_taken=1)
+    moved = (model.parameters.rows().cpu() != splats.rows().float()).any(1)
+    assert moved.tolist() == (shown > 0).tolist()
+    statistics = model.statistics.rows().cpu()
+    assert statistics[:, constant("VIEWS_SEEN")].tolist() == moved.tolist()
+    assert_close("the weight", statistics[:, constant("PEAK_WEIGHT")], shown.detach(), 1e-3)
+    expected = (unrest * steepness * camera.width * camera.height).detach()
+    assert_close("the tug", statistics[:, constant("TUG")], expected, 1e-3)
 
 
 def test_reordering_copies_splats_and_zeroes_new_ones(device):
