@@ -34,7 +34,6 @@ struct Loss {
     Strides working_strides;
     int patch_height;
     float ssim_weight;
-    float l2_weight;
     float* sums;
 };
 
@@ -188,7 +187,7 @@ KERNEL(loss_gradient, Loss) {
         prefetch(args.picture_gradient + patch.pixel(patch.channel, y) + LANES);
         const Floats a = load(patch.working(RENDERED, y)), b = load(patch.working(TARGET, y));
         const Floats by_l1 = a > b ? Floats(l1_weight) : a < b ? Floats(-l1_weight) : Floats(0);
-        const Floats gradient = by_l1 + 2 * args.l2_weight * per_value * (a - b) - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);
+        const Floats gradient = by_l1 - ssim_weight * (blurred[0] + 2 * a * blurred[1] + b * blurred[2]);
         const Mask counted = mask ? patch.inside(y) & (patch.from_photo(mask, y) > 0) : patch.inside(y);
         store(args.picture_gradient + patch.pixel(patch.channel, y), counted ? gradient : Floats(0));
     });

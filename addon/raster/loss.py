@@ -48,7 +48,7 @@ class Errors:
 class Loss:
     """Compares a canvas with the photo of a `Step`, and adds the errors up in the step's slot."""
 
-    def __init__(self, canvas: Canvas, step: Structs, slots: int, ssim_weight: float, l2_weight: float = 0.0) -> None:
+    def __init__(self, canvas: Canvas, step: Structs, slots: int, ssim_weight: float) -> None:
         device = canvas.device
         columns, rows = device.groups(canvas.width + MARGIN), canvas.height + MARGIN
         patch_height, lanes = device.grain.patch_height, device.shape.lanes
@@ -65,7 +65,6 @@ class Loss:
             "working_strides": {"row": working.stride(1), "plane": working.stride(0)},
             "patch_height": patch_height,
             "ssim_weight": ssim_weight,
-            "l2_weight": l2_weight,
             "sums": self._sums,
         }
 

@@ -16,7 +16,6 @@ from .recipe import NEAR_PER_EXTENT, Recipe
 LONGEST_PLAN = 100
 BACKGROUND_STRIDES = np.sqrt([2, 3, 7])  # their multiples fill the cube of colours evenly
 VOID_SHARE = 0.1  # a photo with more black may show a void, which is better left empty than filled with black splats
-SHORTEST_SIDE = 96  # a picture's longer side is not reduced below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +32,7 @@ class Planner:
     ) -> None:
         self._recipe, self._settings, self._photos = recipe, settings, photos
         self._cameras, self._extent = cameras, extent
-        self._least_zoom = min(1, SHORTEST_SIDE / max(max(camera.width, camera.height) for camera in cameras))
         self._views: dict[tuple[int, float], np.ndarray] = {}
-
-    def zoom_after(self, done: int) -> float:
-        return max(self._least_zoom, self._recipe.zoom_after(done)[0])
 
     def request_photos(self, done: int) -> list[int]:
         """The photos of the next steps, as far as they are at hand; at least one. Those after them start loading."""
@@ -46,8 +41,9 @@ class Planner:
 
     def plan(self, done: int, last: int, exposures: Exposures) -> Plan:
         """Some steps after `done`, and none after `last`."""
-        recipe, zoom = self._recipe, self.zoom_after(done)
-        chosen = self.request_photos(done)[: min(LONGEST_PLAN, last - done, recipe.zoom_after(done)[1] - done)]
+        recipe = self._recipe
+        zoom, zoom_ends = recipe.zoom_after(done)
+        chosen = self.request_photos(done)[: min(LONGEST_PLAN, last - done, zoom_ends - done)]
         numbers = done + 1 + np.arange(len(chosen))
         views = np.concatenate([self._view(index, zoom) for index in chosen])
         photos = list(map(self._photos.get, chosen, views["width"].tolist(), views["height"].tolist()))

@@ -1,7 +1,7 @@
 """The presets. docs/benchmarks.md says what each ingredient is worth."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..settings import TrainSettings
 from .density import SplitByTug
@@ -28,34 +28,63 @@ STANDARD = Recipe(
     density=SplitByTug(),
     ssim_weight=0.4,
     share_per_sh_degree=0.06,
-    zooms=((0.0, 0.125), (0.08, 0.25), (0.35, 0.5), (0.8, 1.0)),
+    zooms=((0.0, 0.125), (0.12, 0.25), (0.55, 0.5), (0.87, 1.0)),
     seeds_per_pixel=0.06,
     absorbs_exposure=True,
     noisy_background=True,
 )
-DRAFT = replace(
-    STANDARD,
-    density=SplitByTug(rounds=14, seen_per_pixel=0.06),
-    zooms=((0.0, 0.125), (0.25, 0.25), (0.8, 0.5)),
-    seeds_per_pixel=0.03,
-)
-BEST = replace(
-    STANDARD,
-    density=SplitByTug(rounds=40, seen_per_pixel=0.4, tug_threshold=0.2),
-    zooms=((0.0, 0.25), (0.1, 0.5), (0.5, 1.0)),
-)
 
-# With the steps that each takes for 100 photos.
-PRESETS = {"draft": (DRAFT, 900), "standard": (STANDARD, 3000), "best": (BEST, 8000)}
-FEWEST_PHOTOS = 25  # fewer need no fewer steps
+
+@dataclass(frozen=True)
+class Preset:
+    """A recipe for 100 photos, and how it follows their number.
+
+    More photos mean that each splat is seen less often, and so more steps. They also pin down more splats: with few
+    photos, finer splats only learn each photo's own noise and blur.
+    """
+
+    recipe: Recipe
+    steps: int
+    density: SplitByTug
+    steps_exponent: float = 0.2
+    detail_exponent: float = 0.15
+    fewest_epochs: int = 8
+
+
+PRESETS = {
+    "draft": Preset(
+        replace(STANDARD, zooms=((0.0, 0.125), (0.3, 0.25), (0.85, 0.5)), seeds_per_pixel=0.03),
+        steps=1100,
+        density=SplitByTug(rounds=15, until=0.7, seen_per_pixel=0.06, tug_threshold=0.3),
+        fewest_epochs=2,
+    ),
+    "standard": Preset(STANDARD, steps=5600, density=SplitByTug()),
+    "best": Preset(
+        replace(STANDARD, zooms=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0))),
+        steps=10_000,
+        density=SplitByTug(rounds=45, seen_per_pixel=0.4, tug_threshold=0.36),
+        steps_exponent=0.4,
+        detail_exponent=0.4,
+        fewest_epochs=20,
+    ),
+}
+FEWEST_PHOTOS, MOST_PHOTOS = 25, 400  # beyond these, the number makes no more difference to the detail
+USUAL_PIXELS = 400_000  # smaller photos are reduced less
 GPU_EFFORT = 2  # a GPU gets through twice the steps before anybody has had to wait
 
 
-def recipe_for(settings: TrainSettings, photos: int, on_gpu: bool) -> Recipe:
+def recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool) -> Recipe:
     if settings.preset == "paper":
         return replace(PAPER, steps=settings.steps or PAPER.steps)
-    recipe, usual_steps = PRESETS[settings.preset]
-    # More photos mean a larger scene, in which each splat is seen less often; but also more views of the same things.
-    effort = math.sqrt(max(photos, FEWEST_PHOTOS) / 100) * (GPU_EFFORT if on_gpu else 1)
-    steps = settings.steps or round(effort * usual_steps / 100) * 100
-    return replace(recipe, steps=steps, schedule_steps=steps)
+    preset, hundreds = PRESETS[settings.preset], max(photos, FEWEST_PHOTOS) / 100
+    steps = max(preset.steps * hundreds**preset.steps_exponent, preset.fewest_epochs * photos)
+    steps = settings.steps or 100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100)
+    threshold = preset.density.tug_threshold / min(hundreds, MOST_PHOTOS / 100) ** preset.detail_exponent
+    enlargement = 2 ** round(math.log2(max(1, USUAL_PIXELS / pixels)) / 2)
+    return replace(
+        preset.recipe,
+        steps=steps,
+        schedule_steps=steps,
+        density=replace(preset.density, tug_threshold=threshold),
+        zooms=tuple((share, min(1.0, zoom * enlargement)) for share, zoom in preset.recipe.zooms),
+    )

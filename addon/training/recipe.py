@@ -56,7 +56,6 @@ class Recipe:
     optimiser: Optimiser = Optimiser()
     density: Strategy = CloneAndSplit()  # noqa: RUF009 (frozen)
     ssim_weight: float = 0.2
-    l2_weight: float = 0.0
     share_per_sh_degree: float = 1 / 30
     zooms: tuple[tuple[float, float], ...] = ((0.0, 1.0),)  # from each share on, the pictures' size
     seeds_per_pixel: float = np.inf  # at most, of one photo

@@ -20,7 +20,7 @@ class Stepper:
         self._planned = Structs.zeros("Step", self._device.memory, LONGEST_PLAN)
         self._step = Structs.zeros("Step", self._device.memory)
         self._begun = self._device.zeros(1, dtype=torch.int32)
-        self._loss = Loss(canvas, self._step, LONGEST_PLAN, recipe.ssim_weight, recipe.l2_weight)
+        self._loss = Loss(canvas, self._step, LONGEST_PLAN, recipe.ssim_weight)
         self._rasterizer: Rasterizer | None = None
         self._program: Program | None = None
         self.plan: Plan | None = None

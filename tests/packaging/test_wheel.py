@@ -20,6 +20,7 @@ def test_an_installed_wheel_trains(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         packed = {name.removeprefix("splatsmith/") for name in archive.namelist() if ".dist-info/" not in name}
     product = [path for name in ("addon", "kernels") for path in (source / name).rglob("*") if path.is_file()]
+    product = [path for path in product if path.parent.name != "testing"]
     assert packed == {"__init__.py", *(path.relative_to(source).as_posix() for path in product)}
 
     subprocess.run([*pip, "install", "--no-index", "--no-deps", "--target", site, wheel], check=True)

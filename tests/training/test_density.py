@@ -31,7 +31,7 @@ def after(strategy, step, device, sizes, opacities, **statistics):
         rows[:, constant(name)] = torch.tensor(values)
     parameters = parameter_table(splats, device)
     model = Model(device, parameters, Table(torch.ones_like(parameters.values), count), Table.from_rows(rows, device))
-    strategy.apply(model, Moment(step, 30_000, extent=10, pixels=1e4, zoom=1, most_splats=100, seed=0))
+    strategy.apply(model, Moment(step, 30_000, extent=10, pixels=1e4, most_splats=100, seed=0))
     new, has_moments = splats_of(model.parameters), model.moments.rows()[:, 0] != 0
     families = [np.flatnonzero(new.harmonics[:, 0, 0] == old) for old in range(count)]
     return [[(new.positions[i], new.scales[i], new.opacities[i], bool(has_moments[i])) for i in f] for f in families]

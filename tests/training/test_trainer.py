@@ -90,7 +90,7 @@ def test_masked_pixels_teach_nothing(capture, device, usual, tmp_path):
 def test_exposure_that_changes_between_photos_is_absorbed(capture, device, usual, tmp_path):
     random = np.random.default_rng(0)
     disturbed = with_photos(capture, tmp_path, lambda pixels: pixels * np.exp(random.uniform(-0.3, 0.3, 3)))
-    recipe = recipe_for(QUICK, len(disturbed.views), on_gpu=False)
+    recipe = recipe_for(QUICK, len(disturbed.views), 64 * 48, on_gpu=False)
     absorbed, kept = (
         finished(Trainer(disturbed, QUICK, device, replace(recipe, absorbs_exposure=on))).evaluate().psnr
         for on in (True, False)

@@ -19,9 +19,9 @@ class SplitByTug:
     """The budget counts the splats that a view sees, so it follows the photos' size and the scene's by itself."""
 
     needs_tug: ClassVar[bool] = True
-    rounds: int = 24
-    until: float = 0.7  # of the run
-    tug_threshold: float = 0.75  # for full-size pictures
+    rounds: int = 30
+    until: float = 0.8  # of the run
+    tug_threshold: float = 0.45  # in the pixels of the moment, so small pictures keep the splats few
     seen_per_pixel: float = 0.25  # the budget at the last round; it rises evenly from nothing
     most_growth: float = 0.4  # in one round
     churn: float = 0.02  # the share that is dropped each round, to make room where it does more
@@ -42,7 +42,7 @@ class SplitByTug:
         kept = self._worth_keeping(model, views)
         tug = (statistic(model, "TUG") / views).nan_to_num(0, 0) * kept
         strongest = tug.topk(self._room(views, int(kept.sum()), moment), sorted=False)
-        parents = strongest.indices[strongest.values > self.tug_threshold * moment.zoom].sort().values
+        parents = strongest.indices[strongest.values > self.tug_threshold].sort().values
         self._split(model, kept.index_fill_(0, parents, False).nonzero()[:, 0], parents)
 
     def _worth_keeping(self, model: Model, views: torch.Tensor) -> torch.Tensor:

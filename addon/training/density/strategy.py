@@ -17,7 +17,6 @@ class Moment:
     total_steps: int
     extent: float
     pixels: float  # of a photo at full size
-    zoom: float  # of the pictures since the last time
     most_splats: int
     seed: int
 
