@@ -34,7 +34,10 @@ class Planner:
         self._cameras, self._extent = cameras, extent
         self._views: dict[tuple[int, float], np.ndarray] = {}
 
-    def request_photos(self, done: int) -> list[int]:
+    def request_first_photo(self, done: int) -> None:
+        self._photos.request(self._choose_photos(np.array([done])))
+
+    def _request_photos(self, done: int) -> list[int]:
         """The photos of the next steps, as far as they are at hand; at least one. Those after them start loading."""
         coming = self._choose_photos(done + np.arange(LONGEST_PLAN + self._photos.capacity))
         return coming[: max(1, self._photos.request(coming))]
@@ -43,7 +46,7 @@ class Planner:
         """Some steps after `done`, and none after `last`."""
         recipe = self._recipe
         zoom, zoom_ends = recipe.zoom_after(done)
-        chosen = self.request_photos(done)[: min(LONGEST_PLAN, last - done, zoom_ends - done)]
+        chosen = self._request_photos(done)[: min(LONGEST_PLAN, last - done, zoom_ends - done)]
         numbers = done + 1 + np.arange(len(chosen))
         views = np.concatenate([self._view(index, zoom) for index in chosen])
         photos = list(map(self._photos.get, chosen, views["width"].tolist(), views["height"].tolist()))

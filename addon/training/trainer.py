@@ -140,7 +140,7 @@ class Trainer:
     def _follow(self, recipe: Recipe, step: int) -> None:
         self.recipe, self.step, self.total_steps = recipe, step, recipe.steps
         self._planner = Planner(recipe, self.settings, self._photos, self._cameras, self.capture.extent)
-        self._planner.request_photos(step)
+        self._planner.request_first_photo(step)  # it is decoded while the splats are seeded
 
     def _adopt(self, model: Model) -> None:
         self.model = model

@@ -68,6 +68,6 @@ def main() -> int:
     signal.signal(signal.SIGTERM, server.shut_down)
     if "--warm" in sys.argv:
         with contextlib.suppress(Exception):  # the first job meets the same error, and reports it
-            importlib.import_module("..training", __package__)
+            importlib.import_module(".training_run", __package__).warm_up()
     server.serve()
     return 0

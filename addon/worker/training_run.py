@@ -36,6 +36,11 @@ class Chore:
     due: float = -math.inf
 
 
+def warm_up() -> None:
+    """Builds and tests the kernels before any job waits for them."""
+    open_device().release_cache()
+
+
 class TrainingRun:
     def __init__(self, job: TrainJob, capture: Capture, destination: Destination, reporter: Reporter) -> None:
         self.job, self.destination, self.reporter = job, destination, reporter
