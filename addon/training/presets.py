@@ -49,6 +49,7 @@ class Preset:
     steps_exponent: float = 0.2
     detail_exponent: float = 0.15
     fewest_epochs: int = 8
+    zooms_for_many: tuple[tuple[float, float], ...] = ()  # from MANY_PHOTOS on, in place of the recipe's
 
 
 PRESETS = {
@@ -60,15 +61,17 @@ PRESETS = {
     ),
     "standard": Preset(STANDARD, steps=5600, density=SplitByTug()),
     "best": Preset(
-        replace(STANDARD, zooms=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0))),
+        STANDARD,
         steps=10_000,
         density=SplitByTug(rounds=45, seen_per_pixel=0.4, tug_threshold=0.36),
         steps_exponent=0.4,
         detail_exponent=0.4,
         fewest_epochs=20,
+        zooms_for_many=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0)),
     ),
 }
 FEWEST_PHOTOS, MOST_PHOTOS = 25, 400  # beyond these, the number makes no more difference to the detail
+MANY_PHOTOS = 80
 USUAL_PIXELS = 400_000  # smaller photos are reduced less
 GPU_EFFORT = 2  # a GPU gets through twice the steps before anybody has had to wait
 
@@ -80,11 +83,12 @@ def recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool
     steps = max(preset.steps * hundreds**preset.steps_exponent, preset.fewest_epochs * photos)
     steps = settings.steps or 100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100)
     threshold = preset.density.tug_threshold / min(hundreds, MOST_PHOTOS / 100) ** preset.detail_exponent
+    zooms = preset.zooms_for_many if preset.zooms_for_many and photos >= MANY_PHOTOS else preset.recipe.zooms
     enlargement = 2 ** round(math.log2(max(1, USUAL_PIXELS / pixels)) / 2)
     return replace(
         preset.recipe,
         steps=steps,
         schedule_steps=steps,
         density=replace(preset.density, tug_threshold=threshold),
-        zooms=tuple((share, min(1.0, zoom * enlargement)) for share, zoom in preset.recipe.zooms),
+        zooms=tuple((share, min(1.0, zoom * enlargement)) for share, zoom in zooms),
     )
