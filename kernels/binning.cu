@@ -93,7 +93,7 @@ KERNEL(list_pairs, ListPairs) {
     const Ints tiles = gather(args.tile_counts, splat, real);
     Ints place = args.row_starts[item / GROUPS_PER_ROW] + args.group_starts[item] + sum_before(tiles);
     const Ints end = place + tiles;
-    // Should rounding ever differ from the count's, a splat still fills exactly its own places, with no tile if need be.
+    // Should rounding ever differ from the count's, a splat still fills exactly its own places.
     Coverage coverage(*args.view, gather_shapes(args.footprints, splat, real), real);
     while (coverage.any_columns_left()) {
         TileRun run = coverage.next_column();

@@ -34,7 +34,8 @@ template <bool WITH_DEPTH> INLINE void blend_segment(const Blend& args, const Ti
         }
     });
 
-    const Canvas canvas = segment.cut < 0 ? tile.canvas(args.picture, args.strides) : cut_canvas(args.lists, segment.cut);
+    const Canvas canvas =
+        segment.cut < 0 ? tile.canvas(args.picture, args.strides) : cut_canvas(args.lists, segment.cut);
     UNROLL for (int block = 0; block < BLOCKS; ++block)
         Light<WITH_DEPTH>{colour[block], transmittance[block], depth[block]}.write(canvas, block);
 }

@@ -68,13 +68,15 @@ INLINE void differentiate_segment(const BlendGradient& args, const Tile& tile, c
         sums.gv = sums.g * falloff.v;
         sums.guv = sums.gu * falloff.v;
         sums.gvv = sums.gv * falloff.v;
-        const Floats values[] = {sums.g,   sums.gu,       sums.gv,       sums.guu,      sums.guv,
-                                 sums.gvv, sums.colour.x, sums.colour.y, sums.colour.z, sums.depth_or_unrest, sums.weight};
-        add_lane_sums<9 + WITH_DEPTH + 2 * WITH_STATISTICS>(args.footprint_gradients + batch.index(position) * RECORD_SIZE, values);
+        constexpr int USED = 9 + WITH_DEPTH + 2 * WITH_STATISTICS;
+        const Floats values[] = {sums.g, sums.gu, sums.gv, sums.guu, sums.guv, sums.gvv,
+                                 sums.colour.x, sums.colour.y, sums.colour.z, sums.depth_or_unrest, sums.weight};
+        add_lane_sums<USED>(args.footprint_gradients + batch.index(position) * RECORD_SIZE, values);
     });
 }
 
-template <bool WITH_DEPTH, bool WITH_STATISTICS = false> INLINE void differentiate_any(const BlendGradient& args, int item) {
+template <bool WITH_DEPTH, bool WITH_STATISTICS = false>
+INLINE void differentiate_any(const BlendGradient& args, int item) {
     with_segment(args.lists, item, [&](const Tile& tile, const Segment& segment) {
         differentiate_segment<WITH_DEPTH, WITH_STATISTICS>(args, tile, segment);
     });

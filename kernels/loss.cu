@@ -43,7 +43,8 @@ struct Patch {
     int channel, left, top, bottom;
 
     // Patches also cover the margin to the right and below, where a larger picture may have been before.
-    INLINE Patch(const Loss& args, int item) : args(args), width(args.step->view.width), height(args.step->view.height) {
+    INLINE Patch(const Loss& args, int item)
+        : args(args), width(args.step->view.width), height(args.step->view.height) {
         const int columns = divide_up(width + WINDOW_RADIUS, LANES);
         channel = item / columns % 3;
         left = item % columns * LANES;
@@ -101,7 +102,8 @@ template <int COUNT, class Sample, class Finish> INLINE void blur(const Patch& p
         }
         UNROLL for (int i = 0; i < COUNT; ++i) {
             blurred[i] = pending[i][0] + window_weight(0) * row[i];
-            UNROLL for (int tap = 1; tap < WINDOW; ++tap) pending[i][tap - 1] = pending[i][tap] + window_weight(tap) * row[i];
+            UNROLL for (int tap = 1; tap < WINDOW; ++tap)
+                pending[i][tap - 1] = pending[i][tap] + window_weight(tap) * row[i];
         }
         if (y - WINDOW_RADIUS >= patch.top) finish(y - WINDOW_RADIUS, blurred);
     }
@@ -164,7 +166,8 @@ KERNEL(score_pixels, Loss) {
         store(patch.working(BY_SQUARES, y), -similarity * mean_norm * inverse_norms);
         store(patch.working(BY_PRODUCT, y), 2 * means * inverse_norms);
 
-        const Floats error = patch.inside(y) ? load(patch.working(RENDERED, y)) - load(patch.working(TARGET, y)) : Floats(0);
+        const Floats difference = load(patch.working(RENDERED, y)) - load(patch.working(TARGET, y));
+        const Floats error = patch.inside(y) ? difference : Floats(0);
         sums[ABSOLUTE_ERROR] += magnitude(error);
         sums[SQUARED_ERROR] += error * error;
         sums[SIMILARITY] += similarity;

@@ -22,5 +22,6 @@ KERNEL(project_gradient, ProjectGradient) {
     const Incoming incoming(args.seen, item);
     if (!any_lane(incoming.seen)) return;
     GradientTable table = {group_of(args.gradients, args.seen.fields, item)};
-    differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, incoming.sums.depth_or_unrest, table);
+    const float* splats = group_of(args.parameters, args.seen.fields, item);
+    differentiate_projection(*args.seen.view, splats, incoming, incoming.sums.depth_or_unrest, table);
 }

@@ -99,6 +99,7 @@ INLINE void quaternion_gradient(const Projection& splat, const ScreenGradient& s
 }
 
 // Hands every gradient to sink.take(field, values). A sink may change a field once it has been handed its gradient.
+// sink.observe sees what the gradients were made from.
 template <class Sink>
 INLINE void differentiate_projection(const View& view, const float* splats, const Incoming& incoming, Floats by_depth,
                                      Sink& sink) {

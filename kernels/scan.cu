@@ -21,7 +21,8 @@ KERNEL(scan_rows, ScanRows) {
             if (column >= args.columns) break;
             const Ints before = sum_before(values[i]);
             const int sum = from_lane(before + values[i], LANES - 1);
-            if (total + sum <= LARGEST_SUM) store(row + column, before + int(total), lanes_before(args.columns, column));
+            if (total + sum <= LARGEST_SUM)
+                store(row + column, before + int(total), lanes_before(args.columns, column));
             total += sum;
         }
     }

@@ -91,7 +91,8 @@ struct Tally {
     int counters[MOST_DIGITS];
 
     INLINE void count(const SortPass& pass, Chunk chunk) {
-        for (int i = chunk.first; i < chunk.last; ++i) counters[digit_of(pass, pass.keys[i])] += pass.keys[i] != DROPPED;
+        for (int i = chunk.first; i < chunk.last; ++i)
+            counters[digit_of(pass, pass.keys[i])] += pass.keys[i] != DROPPED;
     }
 
     INLINE void move(const MoveByDigit& args, Chunk chunk) {

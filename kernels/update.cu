@@ -47,15 +47,19 @@ struct Adam {
         // All loads come first: the compiler cannot know that the tables do not overlap.
         Floats value[COUNT];
         Ints packed[COUNT];
-        UNROLL for (int i = 0; i < COUNT; ++i) value[i] = load(parameters + i * LANES), packed[i] = load(moments + i * LANES);
+        UNROLL for (int i = 0; i < COUNT; ++i) {
+            value[i] = load(parameters + i * LANES);
+            packed[i] = load(moments + i * LANES);
+        }
         UNROLL for (int i = 0; i < COUNT; ++i) {
             Floats first = from_bits(packed[i] & UPPER_HALF), second = from_bits((packed[i] & 0x7fff) << 16);
             first += (1 - args.first_decay) * (gradients[i] - first);
             second += (1 - args.second_decay) * (gradients[i] * gradients[i] - second);
             const Floats change = rate(field) * first * rough_inverse_root(second + EPSILON_SQUARED);
-            const Ints repacked = ((bits_of(first) + rates.dither) & UPPER_HALF) | (bits_of(second) + rates.dither) >> 16;
+            const Ints upper = (bits_of(first) + rates.dither) & UPPER_HALF;
+            const Ints lower = (bits_of(second) + rates.dither) >> 16;
             store(parameters + i * LANES, moving ? value[i] - change : value[i]);
-            store(moments + i * LANES, moving ? repacked : packed[i]);
+            store(moments + i * LANES, moving ? upper | lower : packed[i]);
         }
     }
 
@@ -69,7 +73,8 @@ struct Adam {
         const Footprint<Floats>& shape = splat.footprint;
         const Vectors pull = {0.5f * view.width * screen.pixel[0], 0.5f * view.height * screen.pixel[1], 0.0f};
         const Vectors steepness = {shape.u_per_x, shape.u_per_y, shape.v_per_x};
-        const Floats tug = float(view.width * view.height) * sums.depth_or_unrest * square_root(dot(steepness, steepness));
+        const float pixels = view.width * view.height;  // the loss is a mean over them
+        const Floats tug = pixels * sums.depth_or_unrest * square_root(dot(steepness, steepness));
 
         float* statistics = group_of(args.statistics, STATISTICS, group);
         Floats values[STATISTICS];

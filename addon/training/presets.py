@@ -54,7 +54,7 @@ class Preset:
 
 PRESETS = {
     "draft": Preset(
-        replace(STANDARD, zooms=((0.0, 0.125), (0.3, 0.25), (0.85, 0.5)), seeds_per_pixel=0.03),
+        replace(STANDARD, zooms=((0.0, 0.125), (0.3, 0.25), (0.7, 0.5)), seeds_per_pixel=0.03),
         steps=1100,
         density=SplitByTug(rounds=15, until=0.7, seen_per_pixel=0.06, tug_threshold=0.3),
         fewest_epochs=2,

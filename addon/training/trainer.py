@@ -67,7 +67,9 @@ class Trainer:
         self._pixels = float(sizes.prod(1).mean())
         self.exposures = Exposures(self._cameras, capture.extent)
         self.most_splats = self._splat_budget()
-        self._follow(recipe or recipe_for(settings, len(views), self._pixels, on_gpu=device.memory.type == "cuda"), step=0)
+        self._follow(
+            recipe or recipe_for(settings, len(views), self._pixels, on_gpu=device.memory.type == "cuda"), step=0
+        )
         self._adopt(self._seed())
 
     def advance(self) -> None:

@@ -55,7 +55,9 @@ struct alignas(16) float4 {
 };
 
 inline void __syncwarp() { emulator::exchange(emulator::BARRIER, ~0u, 0); }
-inline unsigned __ballot_sync(unsigned mask, bool vote) { return emulator::lanes_offering(emulator::VOTE, mask, vote, 1); }
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+    return emulator::lanes_offering(emulator::VOTE, mask, vote, 1);
+}
 inline bool __any_sync(unsigned mask, bool vote) { return __ballot_sync(mask, vote); }
 inline unsigned __match_any_sync(unsigned mask, int value) {
     return emulator::lanes_offering(emulator::MATCH, mask, value, value);

@@ -41,7 +41,8 @@ static void watch(const void* address, size_t bytes, Access access) {
     const Accessors now = {int((block * MOST_THREADS + thread) / WARP), int(thread % WARP), fibres[thread].barriers};
     for (size_t index = size_t(address) / 4; index <= (size_t(address) + bytes - 1) / 4; ++index) {
         Word& word = (shared ? shared_words : global_words)[index];
-        if (shared && access != WRITE && word.by[WRITE].warp == NOBODY) report("shared memory is read before it is written");
+        if (shared && access != WRITE && word.by[WRITE].warp == NOBODY)
+            report("shared memory is read before it is written");
         for (const Access earlier : {READ, WRITE, ATOMIC})
             if ((earlier != access || access == WRITE) && word.by[earlier].race_with(now))
                 report(shared ? "a race in shared memory" : "a race in global memory");
