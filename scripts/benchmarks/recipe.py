@@ -31,7 +31,7 @@ def without_each_ingredient(recipe: Recipe) -> dict[str, Recipe]:
     return {
         "the whole recipe": recipe,
         "the paper's rates": optimiser(**{name: getattr(paper, name) for name in rates}),
-        "the paper's momentum": optimiser(first_decay=paper.first_decay, second_decay=paper.second_decay),
+        "the paper's momentum": optimiser(first_decay=paper.first_decay),
         "no position rate by size": optimiser(position_per_size=0),
         "no cool-down": optimiser(cool_down=0),
         "updating every splat": optimiser(sparse=False),
