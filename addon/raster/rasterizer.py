@@ -61,11 +61,11 @@ class Rasterizer:
         needed = int(self.counts.number("overflow"))
         if not needed:
             return False
-        if needed > self._most_pairs():
+        most = self._most_pairs()
+        if needed > most:
             raise MemoryError(f"{needed:,} pairs of a splat and a tile do not fit in memory")
-        capacity = min(self._most_pairs(), PAIR_HEADROOM * needed)
         self.forward, self.lists, self._recorded = [], {}, None
-        self._build(capacity)
+        self._build(min(most, PAIR_HEADROOM * needed))
         self.counts.number("overflow").zero_()
         return True
 

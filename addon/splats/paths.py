@@ -42,9 +42,8 @@ class Orbit:
         """Around what the cameras look at, from where they typically stand. `guess` decides what they leave open."""
         eyes = np.array([camera.position for camera in cameras]) - guess
         sights = np.array([camera.camera_from_world[2, :3] for camera in cameras])
-        across = np.eye(3) - sights[:, :, None] * sights[:, None, :]
-        target = np.linalg.solve(across.mean(0) + 1e-3 * np.eye(3), (across @ eyes[..., None]).mean(0)[:, 0])
-        if np.median(((target - eyes) * sights).sum(1)) <= 0:  # they look outwards
+        target, ahead = meeting_point(eyes, sights, pull=1e-3)
+        if ahead <= 0:  # they look outwards
             target = np.zeros(3)
         right, front, height = _level_axes(up) @ (eyes - target).T
         elevation = np.median(np.arctan2(height, np.hypot(right, front)))
@@ -67,6 +66,13 @@ class Orbit:
             self.up
         )
         return look_at(self.target + self.distance * outwards, self.target, self.up)
+
+
+def meeting_point(eyes: Doubles, sights: Doubles, pull: float = 0.0) -> tuple[Doubles, float]:
+    """The point closest to the lines of sight (n, 3), drawn to zero by `pull`; and how far ahead it typically is."""
+    across = np.eye(3) - sights[:, :, None] * sights[:, None, :]
+    point = np.linalg.lstsq(across.mean(0) + pull * np.eye(3), (across @ eyes[..., None]).mean(0)[:, 0])[0]
+    return np.asarray(point, np.float64), float(np.median(((point - eyes) * sights).sum(1)))
 
 
 def look_at(eye: Doubles, target: Doubles, up: Doubles) -> Doubles:

@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from ..capture import Capture
 from ..splats import SH_CONSTANT, Camera, Doubles, Splats
+from ..splats.paths import meeting_point
 
 SEED_OPACITY = 0.1
 NEIGHBOURS = 3
@@ -50,8 +51,5 @@ def random_positions(cameras: list[Camera], extent: float, count: int, random: n
 
 def subject_distance(world_from_cameras: Doubles, extent: float) -> float:
     """How far ahead the cameras' axes come closest to each other; a guess if they do not converge."""
-    eyes, axes = world_from_cameras[:, :3, 3], world_from_cameras[:, :3, 2]
-    across = np.eye(3) - axes[:, :, None] * axes[:, None, :]
-    focus = np.linalg.lstsq(across.sum(0), np.einsum("nij,nj->i", across, eyes))[0]
-    distance = float(np.median(((focus - eyes) * axes).sum(1)))
+    _, distance = meeting_point(world_from_cameras[:, :3, 3], world_from_cameras[:, :3, 2])
     return distance if 0.2 * extent < distance < 20 * extent else 2 * extent

@@ -72,6 +72,10 @@ class Trainer:
         )
         self._adopt(self._seed())
 
+    @property
+    def total_steps(self) -> int:
+        return self.recipe.steps
+
     def advance(self) -> None:
         """Starts one step. Only the last of a plan waits for the device."""
         stepper, schedule = self.stepper, self.recipe.density.schedule(self.total_steps)
@@ -140,7 +144,7 @@ class Trainer:
         self.exposures.fitted[:] = state.exposures
 
     def _follow(self, recipe: Recipe, step: int) -> None:
-        self.recipe, self.step, self.total_steps = recipe, step, recipe.steps
+        self.recipe, self.step = recipe, step
         self._planner = Planner(recipe, self.settings, self._photos, self._cameras, self.capture.extent)
         self._planner.request_first_photo(step)  # it is decoded while the splats are seeded
 
