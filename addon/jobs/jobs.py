@@ -16,6 +16,7 @@ class TrainJob:
     settings: TrainSettings
     resume: bool = False
     snapshots: str | None = None  # a folder for the live preview's files; the client removes it
+    refine: str | None = None  # a splat file in the capture's coordinates, to go on from in place of the seed points
 
     @property
     def checkpoint(self) -> Path:

@@ -1,92 +1,45 @@
-"""The `splatsmith` command: its grammar and exit status. What each command does is in commands.py."""
+"""The `splatsmith` command: which commands there are, and the exit status."""
 
-import argparse
+import importlib
 import signal
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import Any, NoReturn
+import sys
+from collections.abc import Sequence
 
-from ..errors import InputError
-from ..settings import Setting, Settings, TrainSettings, TurntableSettings
+from .commands.options import Parser
 from .run import complain, failure
 
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see {self.prog} --help)")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def add_settings(parser: Parser, group: type[Settings], only: Collection[str] = ()) -> None:
-    for name, setting in group.declared():
-        if name in only or not only:
-            parser.add_argument(flag(name), default=setting.default, **_flag_options(setting))
+# A command's name -> its module in commands/, and its summary.
+COMMANDS = {
+    "train": ("train", "Train a capture, photos or a video into a splat file"),
+    "solve": ("solve", "Find the camera poses of photos or a video"),
+    "render": ("render", "Render a still of a splat file, or a video of one turn around it"),
+    "convert": ("convert", "Write a splat file in another format"),
+    "info": ("info", "Describe a splat file or a capture"),
+    "eval": ("score", "Score a splat file on a capture's held-out photos"),
+    "doctor": ("doctor", "List the packages, and test each device"),
+    "install-runtime": ("install_runtime", "Install what training needs, for the add-on"),
+}
 
 
-def _flag_options(setting: Setting) -> dict[str, Any]:
-    help_text = setting.help.replace("%", "%%")
-    if isinstance(setting.default, bool):
-        return {"action": argparse.BooleanOptionalAction if setting.default else "store_true", "help": help_text}
-    values = {"choices": list(setting.choices)} if setting.choices else {"metavar": "N"}
-    return {"type": type(setting.default), "help": f"{help_text} (default: %(default)s)", **values}
-
-
-def _path(text: str) -> Path:
-    if not text:  # an unset shell variable, which Path would take for the current folder
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text)
-
-
-def make_parser() -> Parser:
+def make_parser(chosen: str) -> Parser:
+    """Only the chosen command gets its arguments, so that no command waits for another's libraries."""
     parser = Parser(prog="splatsmith", description="Train, render and convert 3D Gaussian splats.")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-
-    def command(name: str, summary: str) -> Parser:
-        return commands.add_parser(name, help=summary, description=summary)
-
-    train = command("train", "Train a capture into a splat file")
-    train.add_argument("capture", type=_path, metavar="INPUT", help="A capture's folder, or any file of its model")
-    train.add_argument("-o", "--output", type=_path, required=True, metavar="SCENE.ply", help="The file to write")
-    add_settings(train, TrainSettings)
-    train.add_argument("--resume", action="store_true", help="Go on from the checkpoint beside the output")
-    train.add_argument("--json", action="store_true", help="Print events as JSON lines, in place of a progress bar")
-
-    render = command("render", "Render a still of a splat file, or a video of one turn around it")
-    render.add_argument("scene", type=_path, metavar="SCENE.ply")
-    render.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help="A .png, .jpg or .mp4")
-    render.add_argument("--capture", type=_path, help="The capture it was trained on: look from where its photos do")
-    add_settings(render, TurntableSettings)
-
-    convert = command("convert", "Rewrite a splat file as a standard PLY")
-    convert.add_argument("source", type=_path, metavar="IN")
-    convert.add_argument("output", type=_path, metavar="OUT")
-
-    info = command("info", "Describe a splat file or a capture")
-    info.add_argument("path", type=_path, metavar="FILE|CAPTURE")
-
-    score = command("eval", "Score a splat file on a capture's held-out photos")
-    score.add_argument("scene", type=_path, metavar="SCENE.ply")
-    score.add_argument("capture", type=_path, metavar="CAPTURE")
-    score.add_argument("--lpips", action="store_true", help="Also give LPIPS; needs the [lpips] extra")
-    add_settings(score, TrainSettings, only=("max_size", "device"))
-
-    for reporting in (info, score):
-        reporting.add_argument("--json", action="store_true", help="Print one JSON object")
-
-    command("doctor", "List the packages, and test each device")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f".commands.{module_name}", __package__)
+            module.declare(command)
+            command.set_defaults(perform=module.perform)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The exit status: 0, 2 for bad input, 128 plus the signal's number if stopped, 1 for any other failure."""
+    words = sys.argv[1:] if argv is None else argv
     try:
-        arguments = make_parser().parse_args(argv)
-        from .commands import COMMANDS  # --help needs none of their libraries
-
-        return COMMANDS[arguments.command](arguments)
+        arguments = make_parser(words[0] if words else "").parse_args(words)
+        return int(arguments.perform(arguments))
     except SystemExit:  # argparse, after --help
         return 0
     except KeyboardInterrupt:

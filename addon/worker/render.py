@@ -9,15 +9,16 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image, ImageColor
 
-from ..capture import Capture, read_capture
+from ..capture import Capture
 from ..errors import InputError
 from ..files import replacing
-from ..formats.ply import read_ply
+from ..formats.table import read_splats
 from ..jobs.jobs import RenderJob
 from ..jobs.reporter import Reporter
 from ..settings import TurntableSettings
 from ..splats import Bytes, Camera, Doubles, Floats, Splats
 from ..splats.paths import Orbit
+from .capture_input import open_capture
 
 STILLS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 VIDEO = ".mp4"
@@ -32,10 +33,10 @@ def render(job: RenderJob, reporter: Reporter) -> dict[str, Any]:
     suffix = output.suffix.lower()
     _check(output, settings)
     background = _background(settings.background, suffix)
-    splats = read_ply(Path(job.scene), reporter.note)
+    splats = read_splats(Path(job.scene), reporter.note)
     if not len(splats):
         raise InputError(f"{job.scene}: holds no splats")
-    capture = read_capture(Path(job.capture)) if job.capture else None
+    capture = open_capture(Path(job.capture), reporter) if job.capture else None
     settings = replace(settings, fov=settings.fov or _usual_fov(capture))
     orbit = _orbit(splats, capture, settings)
     count = settings.frames if suffix == VIDEO else 1

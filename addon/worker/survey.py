@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ..capture import View, read_capture
+from ..capture import View
 from ..capture.photo_files import read_header
 from ..formats.survey import Backdrop, Shot, Survey, write_survey
 from ..jobs.jobs import SurveyJob
 from ..jobs.reporter import Reporter
+from .capture_input import open_capture
 
 MOST_POINTS_SHOWN = 200_000  # training reads the capture again, and starts from all of its points
 FIT_PLACES = (np.arange(16) + 0.5) / 16  # along each side of a picture
 
 
 def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
-    reporter.stage("Reading cameras")
-    capture = read_capture(Path(job.capture))
+    capture = open_capture(Path(job.capture), reporter)
     origin, stride = capture.origin, 1 + len(capture.seed_positions) // MOST_POINTS_SHOWN
     views_of = Counter(view.photo for view in capture.views)
     shots = [

@@ -73,6 +73,12 @@ class ProgressBar:
         self._bar.update(progress.done - self._bar.n)
 
 
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Reporter]:
+    with contextlib.closing(ProgressBar()) as bar:
+        yield Reporter(bar.show)
+
+
 class Controls:
     """Ctrl+C, SIGTERM and SIGHUP stop a job. SIGUSR1, or p and Enter, pause and resume it."""
 

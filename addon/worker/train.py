@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ..capture import read_capture
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import Reporter
+from .capture_input import open_capture
 from .destination import Destination
 
 
@@ -13,8 +13,7 @@ def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
     began = reporter.clock()
     destination = Destination(Path(job.output), job.checkpoint)
     destination.check(job.resume)
-    reporter.stage("Reading the capture")
-    capture = read_capture(Path(job.capture))
+    capture = open_capture(Path(job.capture), reporter)
     for note in capture.notes:
         reporter.note(note)
 

@@ -13,7 +13,7 @@ from splatsmith.addon.jobs.client import Worker
 from splatsmith.addon.jobs.events import Done, Failure, Figures, Stage
 from splatsmith.addon.jobs.jobs import TrainJob
 from splatsmith.addon.jobs.wire import decode
-from splatsmith.addon.worker.cli import flag
+from splatsmith.addon.worker.commands.options import flag
 
 from .bench import Bench
 from .processes import follow, python_command
