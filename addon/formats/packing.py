@@ -1,0 +1,65 @@
+"""What the compact formats share: rotations as three numbers, and an order that keeps neighbours together.
+
+The work is done a column at a time, since NumPy is slow along rows of three or four.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..splats import Bytes, Floats
+
+MORTON_BITS = 21  # for each axis
+
+
+def smallest_three(quaternions: Floats) -> tuple[Bytes, Floats]:
+    """Each unit quaternion's largest component's index (n,), and the others in order (n, 3), stretched to ±1.
+
+    The signs are those of the quaternion whose largest component is positive.
+    """
+    parts = np.ascontiguousarray(quaternions.T)
+    sizes = np.abs(parts)
+    is_late = np.maximum(sizes[2], sizes[3]) > np.maximum(sizes[0], sizes[1])
+    is_odd = np.where(is_late, sizes[3] > sizes[2], sizes[1] > sizes[0])
+    largest = 2 * is_late.view(np.uint8) + is_odd
+    others = np.where(np.arange(3, dtype=np.uint8)[:, None] < largest, parts[:3], parts[1:])
+    others *= np.copysign(np.float32(math.sqrt(2)), np.take_along_axis(parts, largest[None], 0))
+    return largest, others.clip(-1, 1, out=others).T
+
+
+def from_smallest_three(largest: NDArray[np.integer[Any]], others: Floats) -> Floats:
+    """Unit quaternions (n, 4) from what `smallest_three` gives, however coarsely it was stored."""
+    three = np.ascontiguousarray(others.T, np.float32) * np.float32(math.sqrt(0.5))
+    squares = np.einsum("in,in->n", three, three)
+    three /= np.sqrt(np.maximum(squares, 1))
+    fourth = np.sqrt(np.maximum(1 - squares, 0))
+    quaternions = np.empty((len(largest), 4), np.float32)
+    for place in range(4):
+        other = np.where(place < largest, three[min(place, 2)], three[max(place - 1, 0)])
+        quaternions[:, place] = np.where(place == largest, fourth, other)
+    return quaternions
+
+
+def morton_order(positions: NDArray[Any]) -> NDArray[np.intp]:
+    """Indices that sort finite positions (n, 3) along a Z-shaped curve through their bounding cube."""
+    if len(positions) == 0:
+        return np.empty(0, np.intp)
+    axes = np.array(positions.T, np.float64, order="C")
+    axes -= axes.min(1, keepdims=True)
+    axes /= axes.max() or 1
+    axes *= (1 << MORTON_BITS) - 1
+    return np.argsort(morton_codes(axes.astype(np.uint32).T))
+
+
+def morton_codes(cells: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.uint64]:
+    """The bits of whole-numbered coordinates (n, 3) below 2^21, interleaved, with x lowest."""
+    half = 11
+    bits = np.arange(half, dtype=np.uint64)
+    spread = ((np.arange(1 << half, dtype=np.uint64)[:, None] >> bits & 1) << 3 * bits).sum(1)
+    codes = np.zeros(len(cells), np.uint64)
+    for axis, values in enumerate(cells.T):
+        codes |= (spread << axis).take(values & (1 << half) - 1)
+        codes |= (spread << 3 * half + axis).take(values >> half)
+    return codes
