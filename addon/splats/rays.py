@@ -1,0 +1,193 @@
+"""What a camera sees of each splat, sampled on a sparse grid of its pixels.
+
+Along those rays the blend is the renderer's own. The grid is as fine as a fixed number of hits allows, which bounds
+the time and memory of a view whatever its size.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Doubles, Floats
+from .camera import Camera
+from .splats import Splats
+from .subsets import Indices
+from .transform import rotation_matrices
+
+BLOCK = 1 << 14  # splats worked on at once: they stay in the cache, and BLAS starts no threads of its own
+HITS = 600_000  # in one view
+MOST_RAYS = 50_000  # their numbers fit 16 bits, which NumPy sorts by radix
+MOST_THREADS = 8
+LEAST_ALPHA, MOST_ALPHA = 0.01, 0.99
+BLUR = 0.3  # the variance that renderers add, in pixels squared
+MARGIN = 0.15  # of the picture: beyond it, renderers stop a footprint's slant from growing
+UPPER = np.triu_indices(3)
+
+type Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoids:
+    """Splats laid out for projecting again and again, a row for each coordinate."""
+
+    positions: Floats  # (3, n)
+    covariances: Floats  # (6, n), the upper triangle
+    reaches: Floats  # (n,), beyond which a splat is fainter than LEAST_ALPHA
+    opacities: Floats  # (n,)
+
+    @staticmethod
+    def of(splats: Splats) -> "Ellipsoids":
+        covariances = np.empty((6, len(splats)), np.float32)
+        for block in blocks(len(splats)):
+            axes = rotation_matrices(splats.rotations[block]).transpose(1, 2, 0) * splats.scales[block].T
+            covariances[:, block] = (axes[UPPER[0]] * axes[UPPER[1]]).sum(axis=1)
+        reaches = np.sqrt(_squared_reach(splats.opacities) * covariances[[0, 3, 5]].sum(axis=0))
+        return Ellipsoids(np.ascontiguousarray(splats.positions.T), covariances, reaches, splats.opacities.clip(0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """The splats in one picture, and their hits ray by ray, front to back."""
+
+    rows: Indices  # of the splats in the picture
+    depths: Floats  # of each of them
+    areas: Floats  # of each of them: the share of the picture that it would fill if nothing hid it
+    hits: Indices  # into the three above
+    lengths: Indices  # the number of hits of each ray that has any
+    alphas: Floats  # of each hit
+    transmittances: Floats  # in front of each hit
+
+    def behind(self, values: Floats) -> Floats:
+        """For each hit, the sum of `values` over the later hits of its ray."""
+        sums = values.cumsum(dtype=np.float64)
+        return (sums[self.lengths.cumsum() - 1].repeat(self.lengths) - sums).astype(np.float32)
+
+    def totals(self, values: Floats) -> Floats:
+        """For each splat in the picture, the sum of `values` over its hits."""
+        return np.bincount(self.hits, values, len(self.rows)).astype(np.float32)
+
+
+def blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, max(count, 1), BLOCK))
+
+
+def spread(counts: Indices) -> tuple[Indices, Indices]:
+    """Each index `counts[index]` times, and beside it which of those times it is."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+
+
+def varied(cameras: Sequence[Camera], count: int) -> list[Camera]:
+    """At most `count` cameras, each as unlike those before it in place and direction as can be."""
+    places = np.array([camera.position for camera in cameras])
+    places -= places.mean(axis=0)
+    size = np.sqrt(places.var(axis=0).sum()) or 1
+    poses = np.hstack([places / size, [2 * camera.camera_from_world[2, :3] for camera in cameras]])
+    chosen, distances = [], np.full(len(cameras), np.inf)
+    for _ in range(min(count, len(cameras))):
+        chosen.append(index := int(distances.argmax()))
+        distances = np.minimum(distances, np.linalg.norm(poses - poses[index], axis=1))
+        distances[index] = -1
+    return [cameras[index] for index in chosen]
+
+
+def survey[Result](
+    ellipsoids: Ellipsoids, cameras: Sequence[Camera], measure: Callable[[Sight], Result], near: float
+) -> Iterator[Result]:
+    """What `measure` makes of each camera's sight, in order. Threads work a few views ahead."""
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    shifts = np.random.default_rng(0).random((len(cameras), 2))
+
+    def look(camera: Camera, shift: Doubles) -> Result:
+        return measure(sight_of(ellipsoids, camera, near, shift))
+
+    with ThreadPoolExecutor(threads, "splatsmith-rays") as pool:
+        pending: deque[Future[Result]] = deque()
+        for camera, shift in zip(cameras, shifts, strict=True):
+            pending.append(pool.submit(look, camera, shift))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles) -> Sight:
+    """`shift` (2,) is where each ray lies in its cell of the grid, from 0 to 1."""
+    found = [_footprints(ellipsoids, block, camera, near) for block in blocks(len(ellipsoids.opacities))]
+    rows, footprints = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
+    depths, opacities, x, y, height, slant, width = footprints
+    pixels = camera.width * camera.height
+    reach = _squared_reach(opacities)
+    areas = np.minimum(np.pi / pixels * width * height, 1 / np.maximum(reach, 2))
+    spacing = float(np.sqrt(pixels * max((areas * reach).sum() / HITS, 1 / MOST_RAYS)))
+    columns, lines = (max(1, round(side / spacing)) for side in (camera.width, camera.height))
+    step_x, step_y = camera.width / columns, camera.height / lines
+
+    # From here on lengths are in steps of the grid, and rays are at whole numbers.
+    y, height = y / step_y - float(shift[1]), height / step_y
+    first, counts = _whole_numbers_within(y, height * np.sqrt(reach), lines)
+    order = np.flatnonzero(counts)
+    order = order[depths[order].argsort()]
+    spans, line = spread(counts[order])
+    spans = order[spans]
+    line += first[spans]
+    down = (line.astype(np.float32) - y[spans]) / height[spans]
+    middles, widths = (x[spans] + slant[spans] * down) / step_x - float(shift[0]), width[spans] / step_x
+    first, counts = _whole_numbers_within(middles, widths * np.sqrt((reach[spans] - down**2).clip(0)), columns)
+    peaks = opacities[spans] * np.exp(-0.5 * down**2)
+
+    span, column = spread(counts)
+    column += first[span]
+    across = (column.astype(np.float32) - middles[span]) / widths[span]
+    alphas = np.minimum(peaks[span] * np.exp(-0.5 * across**2), MOST_ALPHA)
+    rays = ((line * columns)[span] + column).astype(np.uint16)
+    order = rays.argsort(kind="stable")
+    hits, alphas, lengths = spans[span][order], alphas[order], np.bincount(rays)
+    lengths = lengths[lengths > 0]
+
+    logs = np.log1p(-alphas)
+    before = logs.cumsum(dtype=np.float64) - logs
+    before -= before[lengths.cumsum() - lengths].repeat(lengths)
+    transmittances = np.exp(before.clip(-30).astype(np.float32))
+    return Sight(rows, depths, 2 * opacities * areas, hits, lengths, alphas, transmittances)
+
+
+def _squared_reach(opacities: Floats) -> Floats:
+    """In standard deviations."""
+    return np.asarray(2 * np.log(np.maximum(opacities / LEAST_ALPHA, 1)), np.float32)
+
+
+def _whole_numbers_within(middles: Floats, radii: Floats, limit: int) -> tuple[Indices, Indices]:
+    """The first and the count of those from 0 to below `limit`."""
+    first = np.ceil(middles - radii).clip(0, limit).astype(np.intp)
+    return first, np.ceil(middles + radii).clip(0, limit).astype(np.intp) - first
+
+
+def _footprints(ellipsoids: Ellipsoids, block: slice, camera: Camera, near: float) -> tuple[Indices, Floats]:
+    """The splats that reach the picture, and (7, n) their depth, opacity, centre and the covariance's Cholesky factor.
+
+    The factor is the deviation in y, what x moves by with it, and the deviation in x that is left.
+    """
+    size = np.array([[camera.width], [camera.height]], np.float32)
+    middle = np.array(camera.principal_point, np.float32)[:, None]
+    matrix = (camera.camera_from_world[:3] * np.array([*camera.focal, 1])[:, None]).astype(np.float32)
+    local = matrix[:, :3] @ ellipsoids.positions[:, block] + matrix[:, 3:]
+    divisors = np.ones_like(local[2]) if camera.orthographic else local[2]
+    beyond = np.abs(local[:2] + (middle - size / 2) * divisors) - size / 2 * divisors
+    reaches = ellipsoids.reaches[block] * float(np.hypot(max(camera.focal), size.max() / 2))
+    rows = np.flatnonzero((np.maximum(*beyond) < reaches) & (local[2] > near))
+
+    local, zoom = local.take(rows, axis=1), 1 / divisors[rows]
+    centres = local[:2] * zoom
+    u, v = centres.clip(-MARGIN * size - middle, (1 + MARGIN) * size - middle) * (not camera.orthographic)
+    products = matrix[UPPER[0], :3, None] * matrix[UPPER[1], None, :3]
+    turn = (products + np.triu(products.transpose(0, 2, 1), 1))[:, *UPPER]
+    xx, xy, xz, yy, yz, zz = turn @ ellipsoids.covariances[:, block].take(rows, axis=1) * zoom**2
+    height = np.sqrt((yy - v * (2 * yz - v * zz)).clip(0) + BLUR)
+    slant = (xy - v * xz - u * (yz - v * zz)) / height
+    width = np.sqrt((xx - u * (2 * xz - u * zz) - slant**2).clip(0) + BLUR)
+    footprints = [local[2], ellipsoids.opacities[block][rows], *(centres + middle), height, slant, width]
+    return rows + block.start, np.array(footprints)

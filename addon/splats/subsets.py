@@ -1,0 +1,31 @@
+"""Some of a set's splats."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .splats import Splats
+
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+
+
+def subset(splats: Splats, rows: Indices | Mask | slice) -> Splats:
+    return replace(
+        splats,
+        positions=splats.positions[rows],
+        scales=splats.scales[rows],
+        rotations=splats.rotations[rows],
+        opacities=splats.opacities[rows],
+        harmonics=splats.harmonics[rows],
+    )
+
+
+def well_formed(splats: Splats) -> Mask:
+    """Which splats have a place and a shape. One edit in Blender can take either away."""
+    total = splats.opacities.copy()
+    for field in (splats.positions, splats.scales, splats.harmonics[:, 0]):
+        total += np.einsum("ni->n", field)
+    lengths = np.einsum("ni,ni->n", splats.rotations, splats.rotations)
+    return np.asarray(np.isfinite(total + lengths) & (lengths > 0))
