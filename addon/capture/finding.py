@@ -6,41 +6,55 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
 from ..formats.colmap import count_poses
+from .video import is_video
 
-PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".exr"}
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".hif", ".exr")
 # Where programs put models, relative to the folder picked. The first pattern that matches wins.
 MODEL_FOLDERS = (".", "[0-9]*", "sparse", "sparse/*", "colmap/sparse", "colmap/sparse/*")
 WORKSPACE_FOLDERS = ("dense/sparse", "dense/*/sparse", "[0-9]*/sparse", "distorted/sparse/*")
 TRANSFORMS_FILES = ("transforms.json", "transforms_train.json")
 NESTED_FOLDERS = ("sparse", "colmap", "distorted")  # between a project and its model
 NOT_PHOTOS = r"^\.|mask|depth|normal|render|output"  # folders whose pictures are named after the photos
+SIDE_FOLDERS = r"[.@].*|__macosx|sparse|(.*[_ -])?(masks?|depths?|depth_maps|normals|normal_maps|thumb(nail)?s)(_\d+)?"
+# The stems of masks and the like beside their photo, such as a_mask.png and a.jpg.png.
+SIDE_PICTURES = r"(.+)[._-](?:mask|depth|normal)(?:_\d+)?|(.+\.\w+)"
 
 
 def find_model(picked: Path) -> Path:
     """A transforms file, or the images.bin or images.txt of the COLMAP model that places the most photos."""
     if not picked.exists():
         raise InputError(f"{picked}: does not exist")
+    if models := _models_near(picked):
+        return max(models, key=count_poses) if len(models) > 1 else models[0]
+    raise InputError(
+        f"{picked}: holds no camera poses. Expected a COLMAP model (cameras and images as .bin or .txt, usually in "
+        "sparse/0) or a transforms.json"
+    )
+
+
+def has_model(picked: Path) -> bool:
+    """Whether camera poses come with what was picked, be they sound or damaged. A video has none."""
+    return picked.exists() and not is_video(picked) and bool(_models_near(picked.absolute()))
+
+
+def _models_near(picked: Path) -> list[Path]:
     if picked.is_file() and picked.suffix.lower() == ".json":
-        return picked
+        return [picked]
     folder = picked if picked.is_dir() else picked.parent
     suffixes = (".txt", ".bin") if picked.suffix == ".txt" else (".bin", ".txt")
     for root in (folder, folder.parent) if re.fullmatch(r"images(_\d+)?", folder.name) else (folder,):
         for pattern in MODEL_FOLDERS + WORKSPACE_FOLDERS:
             folders = [root] if pattern == "." else sorted(root.glob(pattern))
             if models := [model for candidate in folders if (model := _model_in(candidate, suffixes))]:
-                return max(models, key=count_poses) if len(models) > 1 else models[0]
+                return models
         for name in TRANSFORMS_FILES:
             if (root / name).is_file():
-                return root / name
-    raise InputError(
-        f"{picked}: holds no camera poses. Expected a COLMAP model (cameras and images as .bin or .txt, usually in "
-        "sparse/0) or a transforms.json"
-    )
+                return [root / name]
+    return []
 
 
 def _model_in(folder: Path, suffixes: Sequence[str]) -> Path | None:
@@ -101,10 +115,39 @@ class PhotoFolder:
             self._listings[folder] = by_stem | {_key(name): name for name in names}
         return self._listings[folder]
 
-    @cached_property
-    def photo_count(self) -> int:
-        files = (file for file in self.path.rglob("*") if file.suffix.lower() in PHOTO_SUFFIXES)
-        return sum(not any(part.startswith(".") for part in file.relative_to(self.path).parts) for file in files)
+
+def list_photos(folder: Path) -> list[Path]:
+    """The photos in a folder and below it, sorted, without hidden files, masks, and reduced or converted copies."""
+    photos, visited = [], set()
+    for parent, folders, files in folder.walk(follow_symlinks=True):
+        if parent.resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(parent.resolve())
+        folders[:] = sorted(name for name in folders if _holds_originals(parent / name))
+        photos += [parent / name for name in _originals(files)]
+    return sorted(photos, key=Path.as_posix)
+
+
+def _holds_originals(folder: Path) -> bool:
+    if re.fullmatch(r"images_(2|4|8|16)", folder.name):
+        full = folder.with_name("images")
+        return not full.is_dir() and folder == reduced_copies(full)[0]
+    # One with a model inside is a capture of its own, such as an undistorted copy of this one.
+    return not re.fullmatch(SIDE_FOLDERS, folder.name.lower()) and not os.path.isdir(folder / "sparse")  # noqa: PTH112
+
+
+def _originals(files: Sequence[str]) -> list[str]:
+    """Of pictures that share a stem, as a phone's HEIC and its JPEG do, the one that is quickest to read."""
+    pictures = [name for name in files if Path(name).suffix.lower() in PHOTO_SUFFIXES and not name.startswith(".")]
+    pictures.sort(key=lambda name: (PHOTO_SUFFIXES.index(Path(name).suffix.lower()), name), reverse=True)
+    by_stem = {Path(name).stem: name for name in pictures}
+    owners = {*pictures, *by_stem}
+    return [
+        name
+        for stem, name in by_stem.items()
+        if not ((side := re.fullmatch(SIDE_PICTURES, stem, re.IGNORECASE)) and (side[1] or side[2]) in owners)
+    ]
 
 
 def reduced_copies(folder: Path) -> list[Path]:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..errors import InputError
+from .hdr import HDR_TRANSFERS, tone_map
 
 Image.MAX_IMAGE_PIXELS = 250_000_000  # Pillow's own limit refuses the photos of 200-megapixel phones
 
@@ -24,14 +25,28 @@ STORED_FROM_SHOWN = SHOWN_FROM_STORED | {6: Image.Transpose.ROTATE_90, 8: Image.
 SIDEWAYS = (5, 6, 7, 8)
 
 
+def _open(path: Path) -> Image.Image:
+    """libheif is loaded for the first picture that needs it, whatever its suffix: phones send HEIC named .jpg.
+
+    It turns a photo upright and resets its EXIF orientation, so a HEIC's pixels count as stored the way they are shown.
+    """
+    try:
+        return Image.open(path)
+    except UnidentifiedImageError:
+        import pillow_heif
+
+        pillow_heif.register_heif_opener(thumbnails=False)  # `draft` would take one for the photo
+        return Image.open(path)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as image:
+        with _open(path) as image:
             yield image
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: is damaged, or is not a JPEG, PNG, TIFF or WebP picture") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: is damaged, or is not a JPEG, PNG, HEIC, TIFF or WebP picture") from error
+    except (EOFError, OSError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
@@ -60,11 +75,17 @@ def decode(path: Path, size: tuple[int, int], upright: bool) -> Image.Image:
             size = size[::-1]
         # A JPEG decodes at a half, a quarter or an eighth; the box leaves out the part of a pixel that this adds.
         drafted = image.draft(None, size)
-        picture = _eight_bit(image).resize(size, Image.Resampling.LANCZOS, drafted[1] if drafted else None, 3.0)
+        picture = _eight_bit(image, path).resize(size, Image.Resampling.LANCZOS, drafted[1] if drafted else None, 3.0)
         return picture if turn is None else picture.transpose(turn)
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
+def _eight_bit(image: Image.Image, path: Path) -> Image.Image:
+    transfer = HDR_TRANSFERS.get(image.info.get("nclx_profile", {}).get("transfer_characteristics"))
+    if transfer and image.mode == "RGB":
+        import pillow_heif
+
+        deep = np.asarray(pillow_heif.open_heif(path, convert_hdr_to_8bit=False))  # Pillow has no 16-bit RGB
+        return Image.fromarray(tone_map(deep if deep.dtype == np.uint16 else deep * np.uint16(257), transfer))
     if image.mode.startswith(("I", "F")):  # Pillow's conversion would clip these instead of scaling them
         levels = np.nan_to_num(np.asarray(image, np.float32)) * (255 if image.mode == "F" else 1 / 257)
         image = Image.fromarray(levels.clip(0, 255).round().astype(np.uint8))

@@ -14,7 +14,16 @@ from ..formats.transforms_json import Frame, read_transforms
 from ..splats import Bytes, Doubles
 from .capture import Capture
 from .colmap_client import read_poses
-from .finding import PhotoFolder, clean_name, find_mask, find_model, find_photo_folder, larger_model, reduced_copies
+from .finding import (
+    PhotoFolder,
+    clean_name,
+    find_mask,
+    find_model,
+    find_photo_folder,
+    larger_model,
+    list_photos,
+    reduced_copies,
+)
 from .photo_files import read_header
 from .views import Shot, pinhole_views
 
@@ -45,8 +54,13 @@ def _read_colmap(images: Path) -> Capture:
             shots.append(Shot(name, photo, find_mask(masks, name), *read_header(photo), lens, pose))
         else:
             missing.append(name)
-    if not source.is_relative_to(photos.path) and photos.photo_count > len(shots):
-        notes.append(f"{len(shots):,} of {photos.photo_count:,} photos placed")
+    # Photos that lie loose in the project may have any other picture beside them.
+    found = set() if source.is_relative_to(photos.path) else {path.with_suffix("") for path in list_photos(photos.path)}
+    unplaced = sorted(
+        path.relative_to(photos.path).as_posix() for path in found - {s.photo.with_suffix("") for s in shots}
+    )
+    if unplaced:
+        notes.append(f"{len(shots):,} of {len(shots) + len(unplaced):,} photos placed")
     if larger := larger_model(images):
         notes.append(f"{larger} places more photos than this model")
     notes += _review(source, shots, missing)
