@@ -1,17 +1,33 @@
-"""What the compact formats share: rotations as three numbers, and an order that keeps neighbours together.
+"""What the compact formats share: sound values, rotations as three numbers, and an order that keeps neighbours together.
 
 The work is done a column at a time, since NumPy is slow along rows of three or four.
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..splats import Bytes, Floats
+from ..splats import Bytes, Floats, Splats
+from ..splats.subsets import subset, well_formed
 
 MORTON_BITS = 21  # for each axis
+LARGEST_COEFFICIENT = 1e4  # far beyond any colour, and its square is safe in float32
+
+
+def packable(splats: Splats) -> Splats:
+    """Without the flaws that would spread, through a shared range or palette, from one splat to others."""
+    with np.errstate(all="ignore"):
+        usable = well_formed(splats)
+    if not usable.all():
+        splats = subset(splats, usable)
+    rotations, harmonics = splats.rotations, splats.harmonics
+    if not -LARGEST_COEFFICIENT <= harmonics.min(initial=0) <= harmonics.max(initial=0) <= LARGEST_COEFFICIENT:
+        harmonics = np.nan_to_num(harmonics, posinf=0, neginf=0).clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+    rotations = rotations / np.sqrt(np.einsum("ij,ij->i", rotations, rotations))[:, None]
+    return replace(splats, rotations=rotations, opacities=splats.opacities.clip(0, 1), harmonics=harmonics)
 
 
 def smallest_three(quaternions: Floats) -> tuple[Bytes, Floats]:

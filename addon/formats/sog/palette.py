@@ -1,0 +1,129 @@
+"""Weighted k-means that takes seconds for a million points and 65,536 centres.
+
+The palette grows by splitting its worst clusters, on a sample that grows with it. Its first few centres are kept as
+cells, and from then on a point is compared only with the centres that belong to the cells nearest to it.
+
+Points carry a last coordinate of 1. One matrix product then ranks the centres, and one sum gives moments and mass.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...splats import Floats
+
+type Indices = NDArray[np.intp]
+
+CELLS = 256
+PROBES = 4  # the cells that a point searches at the end
+GROWTH = 1.5
+LAST_ROUNDS = 2  # at the full size
+SAMPLES_PER_CENTRE = 16
+SPLIT_REACH = 0.25  # how far a new centre starts from the old one, towards its worst member
+SCORES_AT_ONCE = 1 << 17  # few enough to stay in the cache
+POINTS_AT_ONCE = 1 << 20
+
+
+def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Indices]:
+    """At most `size` centres for points (n, d) with positive weights, and each point's centre.
+
+    Centres with near indices tend to be alike.
+    """
+    if len(points) <= size:
+        return points, np.arange(len(points))
+    chosen = np.random.default_rng(0).permutation(len(points))[: SAMPLES_PER_CENTRE * max(size, 4 * CELLS)]
+    sample, sample_weights = _lifted(points[chosen]), weights[chosen]
+    root = sample[:1]
+    cells, _ = _grow(sample, sample_weights, root, min(CELLS, math.isqrt(size)))
+    centres, homes = _grow(sample, sample_weights, cells, size)
+    del sample
+
+    labels, sums = np.empty(len(points), np.intp), np.zeros_like(centres)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        part = slice(start, start + POINTS_AT_ONCE)
+        lifted = _lifted(points[part])
+        labels[part], _ = _search(lifted, _nearest(lifted, cells, PROBES)[0], centres, homes)
+        sums += _sums(lifted, weights[part], labels[part], len(centres))
+    used = sums[:, -1] > 0
+    return sums[used, :-1] / sums[used, -1:], (np.cumsum(used) - 1)[labels]
+
+
+def _lifted(points: Floats) -> Floats:
+    return np.concatenate([points, np.ones((len(points), 1), np.float32)], axis=1)
+
+
+def _grow(points: Floats, weights: Floats, cells: Floats, size: int) -> tuple[Floats, Indices]:
+    """Centres for shuffled points, and the cell of each, which rises."""
+    centres, homes = cells.copy(), np.arange(len(cells))
+    probes, _ = _nearest(points, cells, 1)
+    lengths = np.einsum("ij,ij->i", points, points) - 1
+    for wanted in _sizes(len(cells), size):
+        part = slice(SAMPLES_PER_CENTRE * max(wanted, 4 * CELLS))
+        labels, scores = _search(points[part], probes[part], centres, homes)
+        sums = _sums(points[part], weights[part], labels, len(centres))
+        np.divide(sums, sums[:, -1:], out=centres, where=sums[:, -1:] > 0)
+        costs = weights[part] * (lengths[part] - 2 * scores)
+        parents, members = _worst(labels, costs, wanted - len(centres))
+        children = centres[parents] + SPLIT_REACH * (points[members] - centres[parents])
+        centres, homes = np.insert(centres, parents, children, axis=0), np.insert(homes, parents, homes[parents])
+    return centres, homes
+
+
+def _sizes(start: int, end: int) -> Iterator[int]:
+    rounds = math.ceil(math.log(end / start, GROWTH))
+    return itertools.chain(np.geomspace(start, end, rounds + 1).round().astype(int).tolist(), [end] * LAST_ROUNDS)
+
+
+def _worst(labels: Indices, costs: Floats, most: int) -> tuple[Indices, Indices]:
+    """The costliest clusters that can be split, and the costliest member of each."""
+    totals = np.bincount(labels, costs) * (np.bincount(labels) > 1)
+    clusters = np.argsort(-totals)[: min(most, np.count_nonzero(totals > 0))]
+    peaks, members = np.zeros(len(totals), np.float32), np.zeros(len(totals), np.intp)
+    np.maximum.at(peaks, labels, costs)
+    is_peak = costs == peaks[labels]
+    members[labels[is_peak]] = np.flatnonzero(is_peak)
+    return clusters, members[clusters]
+
+
+def _search(points: Floats, probes: Indices, centres: Floats, homes: Indices) -> tuple[Indices, Floats]:
+    """Each point's nearest centre in the cells (n, probes) that it searches, and that centre's score."""
+    labels, best = np.zeros(len(points), np.intp), np.full(len(points), -np.inf, np.float32)
+    visitors = np.argsort(probes.astype(np.uint16).ravel(), kind="stable") // probes.shape[1]
+    groups = np.split(visitors, np.cumsum(np.bincount(probes.ravel()))[:-1])
+    for cell, rows in enumerate(groups):
+        first, last = np.searchsorted(homes, (cell, cell + 1))
+        found, scores = _nearest(points.take(rows, 0), centres[first:last], 1)
+        better = scores[:, 0] > best[rows]
+        labels[rows[better]], best[rows[better]] = first + found[better, 0], scores[better, 0]
+    return labels, best
+
+
+def _nearest(points: Floats, centres: Floats, count: int) -> tuple[Indices, Floats]:
+    """The nearest few centres (n, count), and their scores: p·c - c·c/2, which rises as the distance falls."""
+    planes = centres.T.copy()
+    planes[-1] = -0.5 * np.einsum("ij,ij->j", planes[:-1], planes[:-1])
+    shape = len(points), min(count, len(centres))
+    found, best = np.empty(shape, np.intp), np.empty(shape, np.float32)
+    step = SCORES_AT_ONCE // len(centres) + 1
+    for start in range(0, len(points), step):
+        scores = points[start : start + step] @ planes
+        rows = np.arange(len(scores))
+        for rank in range(shape[1]):
+            found[start : start + step, rank] = nearest = scores.argmax(1)
+            best[start : start + step, rank] = scores[rows, nearest]
+            scores[rows, nearest] = -np.inf
+    return found, best
+
+
+def _sums(points: Floats, weights: Floats, labels: Indices, size: int) -> Floats:
+    """The weighted sum of each cluster's points."""
+    sums = np.zeros((size, points.shape[1]), np.float32)
+    order = np.argsort(labels.astype(np.uint16), kind="stable")
+    for rows in np.array_split(order, len(order) * points.shape[1] // SCORES_AT_ONCE + 1):
+        clusters = labels[rows]
+        starts = np.flatnonzero(np.diff(clusters, prepend=-1))
+        sums[clusters[starts]] += np.add.reduceat(points.take(rows, 0) * weights[rows, None], starts)
+    return sums

@@ -1,0 +1,135 @@
+"""SOG version 2, which every SOG viewer reads. Only SH degree 4 gets version 3, since nothing older holds it."""
+
+import io
+import json
+import math
+import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, WebPImagePlugin
+
+from ...files import replacing
+from ...splats import Bytes, Floats, Splats
+from ..packing import morton_codes, packable, smallest_three
+from .codebook import fit_codebook
+from .layout import ENTRIES_PER_ROW, FIRST_TAG, HALF_TURN, META, NO_TURN, OPAQUE, POSITION_LEVELS
+from .palette import fit_palette
+
+SMALLEST_SCALE = math.exp(-20)
+LARGEST_PALETTE = 1 << 16
+EFFORT = {"method": 1, "quality": 0}
+AREA_EXPONENT = 0.25
+ROUNDING_SHARE = 0.02
+
+
+def write_sog(path: Path, splats: Splats) -> None:
+    """Writes a zip. The splats are reordered so that neighbours in space are neighbours in the images."""
+    splats = packable(splats)
+    version = 3 if splats.sh_degree > 3 else 2
+    meta: dict[str, Any] = {"version": version, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
+    if splats.antialiased:
+        meta["model"] = "antialiased"
+    extras = {"offset": splats.origin if splats.origin.any() else None, "up": splats.up}
+    meta["extras"] = {name: vector.tolist() for name, vector in extras.items() if vector is not None}
+
+    levels, meta["means"] = _position_levels(splats.positions)
+    order = np.argsort(morton_codes(levels))
+    files: dict[str, Future[bytes]] = {}
+    with ThreadPoolExecutor() as pool:
+
+        def add(group: str, name: str, pixels: Bytes) -> None:
+            meta.setdefault(group, {}).setdefault("files", []).append(f"{name}.webp")
+            files[f"{name}.webp"] = pool.submit(_webp, pixels if pixels.ndim == 3 else _square(pixels.take(order, 0)))
+
+        add("means", "means_l", levels.astype(np.uint8))
+        add("means", "means_u", (levels >> 8).astype(np.uint8))
+        add("quats", "quats", (_as_turns if version == 3 else _as_tagged)(splats.rotations))
+        log_scales = np.log(np.maximum(splats.scales, SMALLEST_SCALE))
+        meta["scales"], indices = _coded(log_scales)
+        add("scales", "scales", indices)
+        meta["sh0"], indices = _coded(splats.harmonics[:, 0])
+        alphas = OPAQUE * np.sqrt(splats.opacities) if version == 3 else 255 * splats.opacities
+        add("sh0", "sh0", np.column_stack([indices, alphas.round().astype(np.uint8)]))
+        if splats.sh_degree:
+            meta["shN"], centres, labels = _palette(splats, log_scales)
+            add("shN", "shN_centroids", centres)
+            add("shN", "shN_labels", labels)
+
+    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        # A bare ZipInfo has a fixed date, so the same splats give the same file.
+        archive.writestr(zipfile.ZipInfo(META), json.dumps(meta, separators=(",", ":")))
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content.result())
+
+
+def _position_levels(positions: Floats) -> tuple[NDArray[np.uint16], dict[str, Any]]:
+    levels, ranges = np.empty(positions.shape, np.uint16), []
+    for axis in range(3):
+        logs = np.copysign(np.log1p(np.abs(positions[:, axis]), dtype=np.float64), positions[:, axis])
+        low, high = (logs.min(), logs.max()) if len(logs) else (0.0, 0.0)
+        levels[:, axis] = (logs - low) * (POSITION_LEVELS / (high - low or 1)) + 0.5
+        ranges.append((low, high))
+    return levels, dict(zip(("mins", "maxs"), np.transpose(ranges).tolist(), strict=True))
+
+
+def _as_tagged(rotations: Floats) -> Bytes:
+    largest, others = smallest_three(rotations)
+    return np.column_stack([*(others.T * 127.5 + 128).astype(np.uint8), FIRST_TAG + largest])
+
+
+def _as_turns(rotations: Floats) -> Bytes:
+    """The exponential map: the axis, scaled so that a half turn has length 1."""
+    half_angles = np.arccos(np.abs(rotations[:, :1]).clip(0, 1))
+    turns = rotations[:, 1:] * np.copysign(2 / math.pi / np.sinc(half_angles / math.pi), rotations[:, :1])
+    return np.asarray((turns * HALF_TURN + NO_TURN).round().astype(np.uint8))
+
+
+def _coded(values: Floats) -> tuple[dict[str, Any], Bytes]:
+    codebook, indices = fit_codebook(values)
+    return {"codebook": codebook.tolist()}, indices
+
+
+def _palette(splats: Splats, log_scales: Floats) -> tuple[dict[str, Any], Bytes, Bytes]:
+    """The group's part of meta.json, the palette's image, and each splat's label as a pixel."""
+    coefficients = splats.harmonics.shape[1] - 1
+    points = splats.harmonics[:, 1:].reshape(len(splats), 3 * coefficients)
+    weights = _prominence(splats.opacities, log_scales)
+    size = min(LARGEST_PALETTE, 1 << max(len(splats).bit_length() - 1, 0))
+    centres, labels = fit_palette(points, weights, size)
+    error = np.mean((points[::16] - centres[labels[::16]]) ** 2)
+    step = math.sqrt(12 * ROUNDING_SHARE * error)
+    if step:
+        centres = np.round(centres / step) * step
+    group, indices = _coded(centres)
+
+    # Entries run down the columns, since WebP can predict a pixel from the one above it, of the same coefficient.
+    rows = max(1, math.ceil(len(centres) / ENTRIES_PER_ROW))
+    image = np.resize(indices, (ENTRIES_PER_ROW, rows, coefficients, 3)).swapaxes(0, 1).reshape(rows, -1, 3)
+    labels = labels % rows * ENTRIES_PER_ROW + labels // rows
+    group |= {"count": rows * ENTRIES_PER_ROW, "bands": splats.sh_degree}
+    return group, image, labels.astype("<u4")[:, None].view(np.uint8)[:, :3]
+
+
+def _prominence(opacities: Floats, log_scales: Floats) -> Floats:
+    """How much each splat's colour shows. Size counts for little, since large splats tend to be far away."""
+    x, y, z = log_scales.T
+    log_areas = x + y + z - np.minimum(np.minimum(x, y), z)
+    return np.asarray((opacities + 1 / 255) * np.exp(AREA_EXPONENT * log_areas))
+
+
+def _square(pixels: Bytes) -> Bytes:
+    """Rows (n, channels) as an image whose sides are multiples of four."""
+    width = 4 * max(1, math.ceil(math.sqrt(len(pixels)) / 4))
+    height = 4 * max(1, math.ceil(len(pixels) / width / 4))
+    padded = np.pad(pixels, ((0, width * height - len(pixels)), (0, 0)), constant_values=255)
+    return padded.reshape(height, width, -1)
+
+
+def _webp(pixels: Bytes) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, WebPImagePlugin.WebPImageFile.format, lossless=True, exact=True, **EFFORT)
+    return stream.getvalue()
