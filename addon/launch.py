@@ -22,4 +22,6 @@ def python_command(module: str, python: Path | None = None) -> list[str]:
 
     Arguments appended to it arrive as `sys.argv[1:]`, and what `main` returns is the exit status.
     """
-    return [str(python or sys.executable), "-P", "-c", _BOOTSTRAP, str(PACKAGE_FOLDER / "__init__.py"), module]
+    # UTF-8 as in Blender: on Windows, printing a name into a file or a pipe would otherwise fail outside its code page.
+    options = ["-P", "-X", "utf8"]
+    return [str(python or sys.executable), *options, "-c", _BOOTSTRAP, str(PACKAGE_FOLDER / "__init__.py"), module]

@@ -9,7 +9,7 @@ _handles: list[object] = []
 
 
 def _run(arguments: list[str]) -> int:
-    return runtime.run_command_line(arguments, preferences.chosen_python())
+    return runtime.run_command_line(arguments, preferences.chosen_python(), bpy.app.online_access)
 
 
 def register() -> None:

@@ -8,12 +8,15 @@ from pathlib import Path
 import bpy
 
 from ..errors import InputError
-from ..jobs import installer, runtime
+from ..jobs import client, installer, runtime
+from ..jobs.plans import Plan, Request
 from . import widgets
 from .background import state, trainer
 from .background.operators import JobOperator
 
 ADDON = __name__.removesuffix(".addon.blender.preferences")
+
+_enquiry: installer.Installation | None = None  # its plan is what the user is offered
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -42,17 +45,43 @@ class Preferences(bpy.types.AddonPreferences):
 
 
 class SPLATSMITH_OT_install_runtime(JobOperator):
-    """Download PyTorch and a compiler into a folder of their own. With an NVIDIA card this is several gigabytes"""
+    """Install PyTorch and a compiler into a folder of their own. You see the download's size before it starts"""
 
     bl_idname = "splatsmith.install_runtime"
     bl_label = "Install Runtime"
     kind = "install"
 
+    accept: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
     def start(self, context: bpy.types.Context) -> state.Activity:
+        global _enquiry
         if not bpy.app.online_access:
             raise InputError("Installing needs Allow Online Access, in Preferences > System > Network")
-        trainer.close()
-        return state.Activity(self.kind, installer.Installation())
+        offer = _offer() if self.accept else None
+        only_asks = self.clicked and offer is None
+        task = installer.Installation(offer or Request(), plan_only=only_asks)
+        _enquiry = task if only_asks else None
+        return state.Activity(self.kind, task)
+
+
+class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
+    """Install with no network, from a folder that `blender -c splatsmith install-runtime --download` has filled"""
+
+    bl_idname = "splatsmith.install_runtime_from_folder"
+    bl_label = "Install from Folder"
+    kind = "install"
+
+    directory: bpy.props.StringProperty(
+        subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
+    )
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def start(self, context: bpy.types.Context) -> state.Activity:
+        folder = Path(bpy.path.abspath(self.directory)).absolute()
+        return state.Activity(self.kind, installer.Installation(Request(folder)))
 
 
 class SPLATSMITH_OT_remove_runtime(bpy.types.Operator):
@@ -69,7 +98,8 @@ class SPLATSMITH_OT_remove_runtime(bpy.types.Operator):
         return set(context.window_manager.invoke_confirm(self, event))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        trainer.close(wait=10)
+        trainer.close()
+        client.close_workers(wait=10)
         try:
             installer.remove()
         except InputError as error:
@@ -96,14 +126,30 @@ def draw_runtime(context: bpy.types.Context, layout: bpy.types.UILayout) -> Path
     if state.running and state.running.kind == "install":
         widgets.progress(layout, state.running)
     elif python is None:
-        widgets.paragraph(context, layout, "Training needs a one-time download.")
-        button = layout.column()
-        button.enabled = bpy.app.online_access
-        widgets.main_button(button, "splatsmith.install_runtime", icon="IMPORT")
-        if not bpy.app.online_access:
-            layout.operator("extensions.userpref_allow_online", text="Allow Online Access", icon="INTERNET")
+        _draw_install(context, layout)
     widgets.messages(context, layout, "install")
     return python
+
+
+def _draw_install(context: bpy.types.Context, layout: bpy.types.UILayout) -> None:
+    offer = _offer()
+    text = f"{installer.describe(offer)} {offer.remark}" if offer else "Training needs a one-time download."
+    widgets.paragraph(context, layout, text)
+    row = layout.row(align=True)
+    row.scale_y, row.enabled = 1.5, bpy.app.online_access
+    if offer:
+        label = f"Download {installer.in_words(installer.download_size(offer))}"
+        row.operator("splatsmith.install_runtime", text=label, icon="IMPORT").accept = True
+        row.operator("splatsmith.install_runtime", text="", icon="FILE_REFRESH")
+    else:
+        row.operator("splatsmith.install_runtime", icon="IMPORT")
+    if not bpy.app.online_access:
+        layout.operator("extensions.userpref_allow_online", text="Allow Online Access", icon="INTERNET")
+    layout.operator("splatsmith.install_runtime_from_folder", icon="FILE_FOLDER")
+
+
+def _offer() -> Plan | None:
+    return _enquiry.plan if _enquiry else None
 
 
 def _path(name: str) -> str:
@@ -113,5 +159,10 @@ def _path(name: str) -> str:
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    [Preferences, SPLATSMITH_OT_install_runtime, SPLATSMITH_OT_remove_runtime]
+    [
+        Preferences,
+        SPLATSMITH_OT_install_runtime,
+        SPLATSMITH_OT_install_runtime_from_folder,
+        SPLATSMITH_OT_remove_runtime,
+    ]
 )

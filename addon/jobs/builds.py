@@ -1,9 +1,15 @@
-"""Which build of torch, and which CuPy, suit this machine."""
+"""Which build of torch, and which CuPy, suit a machine."""
 
 import subprocess
 from dataclasses import dataclass
 
 from . import runtime
+
+# CuPy will not compile without CUDA's headers, which torch brings along on Linux but not on Windows.
+_CUDA_12 = ("cupy-cuda12x", "nvidia-cuda-runtime-cu12")
+_CUDA_13 = ("cupy-cuda13x", "nvidia-cuda-runtime>=13,<14")
+# A build, by the name of PyTorch's own index for it -> what it adds to the runtime.
+BUILDS = {"cpu": (), "cu126": _CUDA_12, "cu128": _CUDA_12, "cu130": _CUDA_13}
 
 
 @dataclass(frozen=True)
@@ -12,18 +18,6 @@ class Card:
 
     driver: int  # the driver's major version
     capability: float
-
-
-@dataclass(frozen=True)
-class Build:
-    backend: str | None  # uv's name for one of PyTorch's own indexes; None for PyPI
-    cupy: str | None = None
-
-    @property
-    def cuda_packages(self) -> list[str]:
-        """CuPy will not compile without CUDA's headers, which torch brings along on Linux but not on Windows."""
-        headers = {"cupy-cuda12x": "nvidia-cuda-runtime-cu12", "cupy-cuda13x": "nvidia-cuda-runtime>=13,<14"}
-        return [self.cupy, headers[self.cupy]] if self.cupy else []
 
 
 def find_card() -> Card | None:
@@ -40,11 +34,19 @@ def find_card() -> Card | None:
     return max(cards, key=lambda card: card.capability, default=None)
 
 
-def builds_for(platform: str, card: Card | None) -> list[Build]:
-    """The builds to try, best first. PyPI's torch is for CUDA 13 on Linux, and for the CPU elsewhere."""
-    if card and card.driver >= 580 and card.capability >= 7.5:
-        return [Build(None if platform == "linux" else "cu130", "cupy-cuda13x")]
-    if card and card.driver >= 528:
-        return [Build("cu128" if card.capability >= 10 else "cu126", "cupy-cuda12x")]
-    # PyPI's Linux build runs on a CPU too, but is gigabytes larger: it serves where only a PyPI mirror is in reach.
-    return [Build("cpu"), Build(None)] if platform == "linux" else [Build(None)]
+def build_for(card: Card | None) -> str:
+    if card is None or card.driver < 528:
+        return "cpu"
+    if card.driver >= 580 and card.capability >= 7.5:
+        return "cu130"
+    return "cu128" if card.capability >= 10 else "cu126"
+
+
+def indexes_for(build: str, platform: str) -> list[str | None]:
+    """Where a build's torch is, best first: one of PyTorch's own indexes, or None for PyPI.
+
+    PyPI's torch is for CUDA 13 on Linux, where it also runs on a CPU but is gigabytes larger. Elsewhere it is for CPUs.
+    """
+    if platform == "linux":
+        return {"cpu": ["cpu", None], "cu130": [None]}.get(build, [build])
+    return [None if build == "cpu" else build]

@@ -14,6 +14,7 @@ import threading
 import time
 from pathlib import Path
 from typing import Self
+from weakref import WeakSet
 
 from ..errors import InputError
 from ..launch import python_command
@@ -24,6 +25,8 @@ from .task import Task
 from .wire import GREETING, Order, decode, encode
 
 LOG_SECONDS = 7 * 86_400  # how long old logs are kept
+
+_workers: WeakSet["Worker"] = WeakSet()
 
 
 class Worker(Task):
@@ -55,6 +58,7 @@ class Worker(Task):
         self._lock = threading.Lock()
         self._owes_last_event = False
         self._ended = False
+        _workers.add(self)
         threading.Thread(target=self._listen, daemon=True).start()
 
     @property
@@ -128,6 +132,12 @@ class Worker(Task):
                 status = self._process.returncode
                 cause = "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"
                 self._events.put(Failure(f"The worker {cause}. Its log is {self.log}", bad_input=False))
+
+
+def close_workers(wait: float) -> None:
+    """Ends every one that this process started: Windows deletes no library that is in use."""
+    for worker in list(_workers):
+        worker.close(wait)
 
 
 def _new_log() -> tuple[int, Path]:

@@ -1,180 +1,183 @@
 """Installs and removes the runtime: our own Python environment, with what training needs."""
 
-import importlib.metadata
 import json
-import os
-import re
 import shutil
-import subprocess
 import sys
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import replacing
-from ..launch import PACKAGE_FOLDER
-from . import runtime
-from .builds import Build, builds_for, find_card
-from .events import Done, Event, Failure
+from ..files import locked, replacing
+from . import runtime, uv
+from .downloads import download
+from .events import Done, Failure
+from .plans import PYTHON_VERSION, Plan, Request, make_plan
 from .reporter import Reporter, Stopped
 from .task import Task
 
-PYTHON_VERSION = "3.13"
+MEGABYTE, GIGABYTE = 10**6, 10**9
+PYTHON_BYTES = 35 * MEGABYTE  # about what uv downloads for a Python
+# Unpacked, CUDA's libraries take about twice their wheels' size. The others take more, which the extra covers.
+UNPACKED_FACTOR, UNPACKED_EXTRA = 2, 700 * MEGABYTE
 
 
 class Installation(Task):
-    """Starts installing at once. Read its events as a Worker's; Done has "stopped", and "python" if it was not.
+    """Starts at once, in a thread. Read its events as a Worker's; Done has "stopped".
 
-    It downloads, so in Blender check `bpy.app.online_access` first. `requirements` replace the product's.
+    Given a request it plans and then installs, unless `plan_only`. In Blender, check `bpy.app.online_access` first.
     """
 
-    def __init__(self, requirements: list[str] | None = None) -> None:
+    def __init__(self, order: Request | Plan, plan_only: bool = False) -> None:
         super().__init__()
         self.busy = True
-        self.log = runtime.home() / "logs" / "install.log"
-        self._requirements = requirements or runtime.requirements()
+        self.plan: Plan | None = None
         self._reporter = Reporter(self._events.put)
-        self._process: subprocess.Popen[str] | None = None
-        threading.Thread(target=lambda: self._events.put(self._outcome()), daemon=True).start()
+
+        def work() -> None:
+            self.plan = order if isinstance(order, Plan) else make_plan(order, self._reporter)
+            if not plan_only:
+                if self.plan.remark:
+                    self._reporter.note(self.plan.remark)
+                install(self.plan, self._reporter)
+
+        self._thread = threading.Thread(target=lambda: self._events.put(outcome(work)), daemon=True)
+        self._thread.start()
 
     def stop(self) -> None:
         """Cancels it. What was downloaded is kept for the next try."""
         self._reporter.stopping = True
-        if self._process:
-            self._process.terminate()
+        self._thread.join(3 * uv.POLL_SECONDS)  # Blender may be quitting, and uv must not outlive it
 
-    def _outcome(self) -> Event:
-        try:
-            self._install()
-        except Stopped:
-            return Done({"stopped": True})
-        except subprocess.CalledProcessError as error:
-            return Failure(f"The runtime could not be installed: {error.output} (see {self.log})", bad_input=False)
-        except Exception as error:  # whatever happens, the client is owed a last event
-            return Failure(f"The runtime could not be installed: {error}", bad_input=False)
-        return Done({"stopped": False, "python": str(runtime.own_python())})
 
-    def _install(self) -> None:
-        uv, python = find_uv(), str(runtime.own_python())
+def outcome(work: Callable[[], None]) -> Done | Failure:
+    try:
+        work()
+    except Stopped:
+        return Done({"stopped": True})
+    except InputError as error:
+        return Failure(str(error), bad_input=True)
+    except Exception as error:  # whatever happens, the client is owed a last event
+        return Failure(f"The runtime could not be installed: {error} (see {uv.log()})", bad_input=False)
+    return Done({"stopped": False})
+
+
+def install(plan: Plan, reporter: Reporter) -> None:
+    with _exclusively():
+        if runtime.installed_build():  # by another Blender, since the plan was made
+            return
         runtime.receipt().unlink(missing_ok=True)
-        runtime.folder().mkdir(parents=True, exist_ok=True)
-        self.log.parent.mkdir(exist_ok=True)
-        self.log.write_bytes(b"")
-
-        self._reporter.stage("Setting up Python")
-        create = [uv, "venv", "--clear", "--no-project", str(runtime.folder() / "env"), "--python"]
+        _delete("env", "cache")
+        _check_room(runtime.folder(), room_needed(plan))
+        if plan.folder is None:
+            fill(_downloads(), plan, reporter)
         try:
-            self._run([*create, PYTHON_VERSION])
-        except subprocess.CalledProcessError:
-            # Where only PyPI is in reach, Blender's own Python serves, until an upgrade takes its folder away.
-            self._run([*create, sys.executable])
-
-        self._reporter.stage("Downloading packages")
-        self._install_packages([uv, "pip", "install", "--python", python, *_pinned(self._requirements)])
-
-        self._reporter.stage("Checking the installation")
-        self._run([uv, "pip", "check", "--python", python])
-        base = dict(re.findall(r"(?m)^(.*?) = (.*)$", (runtime.folder() / "env/pyvenv.cfg").read_text("utf-8")))["home"]
-        shutil.rmtree(runtime.folder() / "cache", ignore_errors=True)
+            _set_up_python(reporter, offline=plan.folder is not None)
+            _unpack(plan, reporter)
+            base = _check(reporter)
+        except BaseException:
+            _delete("env", "cache")  # gigabytes that the next try could not use
+            raise
+        made = {"version": 1, "requirements": runtime.requirements(), "build": plan.build, "base": base}
         with replacing(runtime.receipt()) as stream:
-            stream.write(json.dumps({"version": 1, "requirements": self._requirements, "base": base}).encode())
-
-    def _install_packages(self, command: list[str]) -> None:
-        def install(build: Build) -> None:
-            backend = ["--torch-backend", build.backend] if build.backend else []
-            self._run([*command, *build.cuda_packages, *backend])
-
-        card = find_card()
-        *preferred, last = builds_for(sys.platform, card)
-        if card and not last.cupy:
-            self._reporter.note("The NVIDIA driver is too old to train on the card. Update it and install again.")
-        for build in preferred:
-            try:
-                install(build)
-                return
-            except subprocess.CalledProcessError:
-                self._reporter.note("PyTorch's own index gave no torch, so the larger build comes from PyPI.")
-        install(last)
-
-    def _run(self, command: list[str]) -> None:
-        """Runs uv, turning its account of the large downloads into progress."""
-        variables = {
-            "UV_CACHE_DIR": str(runtime.folder() / "cache"),
-            "UV_SYSTEM_CERTS": "1",  # a studio's proxy is known to the system's certificates only
-            **runtime.environment_for(runtime.own_python()),
-            "UV_PYTHON_INSTALL_DIR": str(runtime.folder() / "python"),
-            "NO_COLOR": "1",
-        }
-        downloads, lines = Downloads(), []
-        with (
-            self.log.open("a", encoding="utf-8", buffering=1) as log,
-            subprocess.Popen(
-                command,
-                cwd=runtime.folder(),
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                **runtime.IN_BACKGROUND,
-            ) as self._process,
-        ):
-            if self._reporter.stopping:
-                self._process.terminate()
-            for line in self._process.stdout or ():
-                log.write(line)
-                lines.append(line.strip())
-                if downloads.follow(line):
-                    self._reporter.progress(downloads.done, downloads.total)
-        if self._reporter.stopping:
-            raise Stopped
-        if self._process.returncode:
-            # uv states what failed, and then a chain of causes down to the root.
-            failed = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
-            causes = [line.removeprefix("cause: ") for line in lines if line.startswith("cause: ")]
-            reason = ": ".join(failed[:1] + causes[-1:] or lines[-1:])
-            raise subprocess.CalledProcessError(self._process.returncode, command, reason)
+            stream.write(json.dumps(made).encode())
+        _delete("cache", "wheels")
 
 
-class Downloads:
-    """Megabytes fetched, going by uv's lines "Downloading torch (512.3MiB)" and "Downloaded torch"."""
-
-    def __init__(self) -> None:
-        self.done = self.total = 0
-        self._sizes: dict[str, int] = {}
-
-    def follow(self, line: str) -> bool:
-        if match := re.match(r"\s*Downloading (\S+) .*\(([\d.]+)([MG])iB\)", line):
-            self._sizes[match[1]] = round(float(match[2]) * (1024 if match[3] == "G" else 1))
-            self.total += self._sizes[match[1]]
-        elif match := re.match(r"\s*Downloaded (\S+)", line):
-            self.done += self._sizes.pop(match[1], 0)
-        return match is not None
+def fill(folder: Path, plan: Plan, reporter: Reporter) -> None:
+    """Downloads the plan's wheels, going on from where an earlier try ended."""
+    missing = plan.missing_from(folder)
+    _check_room(folder, missing)
+    reporter.stage(f"Downloading {in_words(missing)}")
+    done = 0
+    for wheel in plan.wheels:
+        before = done - wheel.bytes_in(folder)
+        download(wheel, folder, lambda size, before=before: _advance(reporter, before + size, missing))
+        done = before + wheel.size
 
 
 def remove() -> None:
     """Deletes our own environment, finished or not. Close any Worker that uses it first."""
     try:
-        runtime.receipt().unlink(missing_ok=True)
-        if runtime.folder().exists():
-            shutil.rmtree(runtime.folder())
+        with _exclusively():
+            runtime.receipt().unlink(missing_ok=True)
+            if runtime.folder().exists():
+                shutil.rmtree(runtime.folder())
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be removed: {error.strerror}") from error
 
 
-def _pinned(requirements: list[str]) -> list[str]:
-    """The versions that this release was tested with. Not torch's, since each index has versions of its own."""
-    lock = (PACKAGE_FOLDER / "requirements.txt").read_text("utf-8")
-    pins = dict(re.findall(r"^([\w.-]+)(==[\w.]+)", lock, re.MULTILINE))
-    del pins["torch"]
-    return [wanted + pins.get(wanted, "") for wanted in requirements]
+def download_size(plan: Plan) -> int:
+    return 0 if plan.folder else plan.missing_from(_downloads()) + PYTHON_BYTES
 
 
-def find_uv() -> str:
-    """Blender leaves a wheel's programs where uv's own search does not look, and not executable."""
-    files = importlib.metadata.files("uv") or []
-    program = next(Path(file.locate()) for file in files if file.name in ("uv", "uv.exe"))
-    if not os.access(program, os.X_OK):
-        program.chmod(0o755)
-    return str(program)
+def room_needed(plan: Plan) -> int:
+    return download_size(plan) + UNPACKED_FACTOR * plan.size + UNPACKED_EXTRA
+
+
+def describe(plan: Plan) -> str:
+    cost = "no download" if plan.folder else f"a download of {in_words(download_size(plan))}"
+    return f"The runtime for {plan.purpose} needs {cost}, and {in_words(room_needed(plan))} of disk."
+
+
+def in_words(size: int) -> str:
+    return f"{size / GIGABYTE:.1f} GB" if size >= GIGABYTE else f"{size / MEGABYTE:.0f} MB"
+
+
+def _set_up_python(reporter: Reporter, offline: bool) -> None:
+    reporter.stage("Setting up Python")
+    create = [uv.find_uv(), "venv", "--no-project", str(runtime.folder() / "env"), *["--offline"] * offline]
+    try:
+        uv.run([*create, "--managed-python", "--python", PYTHON_VERSION], reporter)
+    except uv.InstallError:
+        # With no Python to download, the environment rests on Blender's, which it only reads.
+        _delete("env")
+        uv.run([*create, "--python", sys.executable], reporter)
+
+
+def _unpack(plan: Plan, reporter: Reporter) -> None:
+    """A wheel at a time, since uv tells no progress."""
+    reporter.stage("Unpacking")
+    command = [uv.find_uv(), "pip", "install", "--offline", "--no-deps", "--python", str(runtime.own_python())]
+    # From within the folder, since uv reads a wheel's path as a requirement, which a "#" would end.
+    command += ["--no-config", "--directory", str((plan.folder or _downloads()).absolute())]
+    done = 0
+    for wheel in plan.wheels:
+        uv.run([*command, f"./{wheel.name}"], reporter)
+        done += wheel.size
+        _advance(reporter, done, plan.size)
+
+
+def _check(reporter: Reporter) -> str:
+    """Loads the libraries, and returns a file that is there as long as the Python beneath the environment is."""
+    reporter.stage("Checking")
+    script = f"import os, {', '.join(runtime.TRAINING_MODULES)}; print(os.__file__)"
+    return uv.run([runtime.own_python(), "-I", "-X", "utf8", "-c", script], reporter).splitlines()[-1]
+
+
+def _advance(reporter: Reporter, done: int, total: int) -> None:
+    reporter.progress_or_stop(max(0, done) // MEGABYTE, max(1, total // MEGABYTE))
+
+
+def _check_room(folder: Path, needed: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise InputError(f"{folder}: the disk has {in_words(free)} free, and this needs {in_words(needed)}")
+
+
+def _downloads() -> Path:
+    return runtime.folder() / "wheels"
+
+
+def _delete(*names: str) -> None:
+    for name in names:
+        shutil.rmtree(runtime.folder() / name, ignore_errors=True)
+
+
+@contextmanager
+def _exclusively() -> Iterator[None]:
+    with locked(runtime.home() / "runtime.lock") as is_ours:
+        if not is_ours:
+            raise InputError("Another Blender is installing or removing the runtime. Try again when it has finished")
+        yield

@@ -1,15 +1,14 @@
 import os
+import signal
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from splatsmith.addon.errors import InputError
-from splatsmith.addon.jobs import installer, runtime
-from splatsmith.addon.jobs.builds import Build, Card, builds_for, find_card
-from splatsmith.addon.jobs.events import Done, Failure
+from splatsmith.addon.jobs import runtime
+from splatsmith.addon.jobs.builds import Card, build_for, find_card, indexes_for
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
 
@@ -18,25 +17,6 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses a shell sc
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("SPLATSMITH_HOME", str(tmp_path / "hôme folder"))
     monkeypatch.delenv("SPLATSMITH_PYTHON", raising=False)
-
-
-@pytest.fixture
-def tiny_runtime(tmp_path, monkeypatch):
-    """Makes the runtime one small wheel from a local folder, which this interpreter lacks."""
-    with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tiny.py", "")
-        wheel.writestr("tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n")
-        wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr("tiny-1.dist-info/RECORD", "")
-    monkeypatch.setenv("UV_OFFLINE", "1")
-    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path))
-    monkeypatch.setattr(installer, "find_card", lambda: None)
-    monkeypatch.setattr(runtime, "requirements", lambda: ["tiny"])
-    monkeypatch.setattr(runtime, "TRAINING_MODULES", ["tiny"])
-
-
-def install():
-    return list(installer.Installation().events())[-1]
 
 
 def test_order_of_interpreters(tmp_path, monkeypatch):
@@ -60,61 +40,31 @@ def test_bundled_wheels_reach_only_this_interpreter(tmp_path, monkeypatch):
     assert not {"PYTHONPATH", "PYTHONHOME"} & runtime.environment_for(tmp_path / "python").keys()
 
 
-def test_install_use_outgrow_and_remove(tiny_runtime, monkeypatch):
-    assert runtime.find_python() is None
-    assert install() == Done({"stopped": False, "python": str(runtime.own_python())})
-    subprocess.run([runtime.find_python(), "-c", "import tiny"], check=True)
-    with monkeypatch.context() as later_version:
-        later_version.setattr(runtime, "requirements", lambda: ["tiny", "another"])
-        assert runtime.find_python() is None
-    installer.remove()
-    assert runtime.find_python() is None
-    assert not runtime.folder().exists()
-
-
-def test_failed_install_is_not_taken_for_a_finished_one(tiny_runtime, monkeypatch):
-    install()
-    monkeypatch.setenv("UV_FIND_LINKS", str(runtime.home()))
-    failure = install()
-    assert isinstance(failure, Failure)
-    assert "tiny" in failure.message
-    assert "install.log" in failure.message
-    assert runtime.own_python().exists()
-    assert runtime.find_python() is None
-
-
-def test_cancelled_install_can_be_done_again(tiny_runtime):
-    installation = installer.Installation()
-    installation.stop()
-    assert list(installation.events())[-1] == Done({"stopped": True})
-    assert not runtime.is_installed()
-    install()
-    assert runtime.is_installed()
-
-
-def test_downloads_follow_uv():
-    downloads = installer.Downloads()
-    lines = ["Resolved 2 packages", "Downloading torch (1.5GiB)", "Downloading scipy (33.6MiB)", " Downloaded scipy"]
-    assert [downloads.follow(line) for line in lines] == [False, True, True, True]
-    assert (downloads.done, downloads.total) == (34, 1570)
+def test_variables_that_blender_ignores_do_not_reach_its_python(tmp_path):
+    script = "from splatsmith.addon.jobs import runtime; print(runtime.environment_for(None))"
+    variables = os.environ | {"PYTHONPATH": str(tmp_path / "stray"), "PYTHONHOME": str(tmp_path / "stray")}
+    printed = subprocess.check_output([sys.executable, "-I", "-c", script], env=variables, text=True)
+    assert str(tmp_path / "stray") not in printed
+    assert "PYTHONNOUSERSITE" in printed
 
 
 @pytest.mark.parametrize(
-    ("platform", "card", "best"),
+    ("platform", "card", "build", "indexes"),
     [
-        ("linux", Card(580, 8.9), Build(None, "cupy-cuda13x")),
-        ("win32", Card(591, 12.0), Build("cu130", "cupy-cuda13x")),
-        ("linux", Card(580, 6.1), Build("cu126", "cupy-cuda12x")),
-        ("win32", Card(552, 8.6), Build("cu126", "cupy-cuda12x")),
-        ("win32", Card(572, 12.0), Build("cu128", "cupy-cuda12x")),
-        ("linux", Card(510, 8.6), Build("cpu")),
-        ("linux", None, Build("cpu")),
-        ("win32", None, Build(None)),
-        ("darwin", None, Build(None)),
+        ("linux", Card(580, 8.9), "cu130", [None]),
+        ("win32", Card(591, 12.0), "cu130", ["cu130"]),
+        ("linux", Card(580, 6.1), "cu126", ["cu126"]),
+        ("win32", Card(552, 8.6), "cu126", ["cu126"]),
+        ("win32", Card(572, 12.0), "cu128", ["cu128"]),
+        ("linux", Card(510, 8.6), "cpu", ["cpu", None]),
+        ("linux", None, "cpu", ["cpu", None]),
+        ("win32", None, "cpu", [None]),
+        ("darwin", None, "cpu", [None]),
     ],
 )
-def test_build_suits_the_card(platform, card, best):
-    assert builds_for(platform, card)[0] == best
+def test_build_suits_the_card(platform, card, build, indexes):
+    assert build_for(card) == build
+    assert indexes_for(build, platform) == indexes
 
 
 @posix_only
@@ -129,3 +79,28 @@ def test_newest_card_counts(tmp_path, monkeypatch):
 def test_command_line_for_blender(capfd):
     assert runtime.run_command_line(["info", "missing.ply"]) == 2
     assert "missing.ply" in capfd.readouterr().err
+
+
+def test_training_without_a_runtime_says_how_to_get_one(monkeypatch, capfd):
+    monkeypatch.setattr(runtime, "TRAINING_MODULES", ["absent_module"])
+    assert runtime.run_command_line(["train", "photos", "--output", "scene.ply"]) == 2
+    assert "blender --online-mode -c splatsmith install-runtime" in capfd.readouterr().err
+    assert runtime.run_command_line(["train", "--help"]) == 0
+
+
+TERMINATED_BLENDER = """
+import os, signal, sys
+from splatsmith.addon.jobs import runtime
+signal.signal(signal.SIGALRM, lambda *_: signal.getsignal(signal.SIGTERM) and os.kill(os.getpid(), signal.SIGTERM))
+signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+print(runtime.run_command_line([], sys.argv[1]), flush=True)
+os._exit(0)
+"""
+
+
+@posix_only
+def test_ending_blender_ends_its_command(tmp_path):
+    python = tmp_path / "python"
+    python.write_text("#!/bin/sh\nexec sleep 60\n")
+    python.chmod(0o755)
+    assert int(subprocess.check_output([sys.executable, "-c", TERMINATED_BLENDER, python])) == 128 + signal.SIGTERM

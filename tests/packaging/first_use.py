@@ -18,7 +18,7 @@ def install_and_train(archive, python):
 
     jobs = f"{ADDON}.addon.jobs"
     assert importlib.import_module(f"{jobs}.runtime").find_python() is None
-    subprocess.run([importlib.import_module(f"{jobs}.installer").find_uv(), "--version"], check=True)
+    subprocess.run([importlib.import_module(f"{jobs}.uv").find_uv(), "--version"], check=True)
 
     bpy.context.preferences.addons[ADDON].preferences.python = python
     bpy.ops.splatsmith.train(preset="paper", steps=5)

@@ -21,7 +21,11 @@ def test_an_installed_wheel_trains(tmp_path):
         packed = {name.removeprefix("splatsmith/") for name in archive.namelist() if ".dist-info/" not in name}
     product = [path for name in ("addon", "kernels") for path in (source / name).rglob("*") if path.is_file()]
     product = [path for path in product if path.parent.name != "testing"]
-    assert packed == {"__init__.py", *(path.relative_to(source).as_posix() for path in product)}
+    assert packed == {path.relative_to(source).as_posix() for path in product} | {
+        "__init__.py",
+        "pyproject.toml",
+        "requirements.txt",
+    }
 
     subprocess.run([*pip, "install", "--no-index", "--no-deps", "--target", site, wheel], check=True)
     shutil.rmtree(source)

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.formats.ply import read_ply
-from splatsmith.addon.jobs import installer, runtime
+from splatsmith.addon.jobs import runtime
+from splatsmith.addon.jobs.uv import find_uv
 from splatsmith.addon.launch import PACKAGE_FOLDER as ROOT
 from splatsmith.tests.synthetic import write_capture
 
@@ -27,7 +28,7 @@ def test_install_import_train_save_and_reopen(tmp_path):
 
     run(sys.executable, ROOT / "scripts/build.py", "--platform", "linux-x64", "--output", tmp_path)
     [archive] = tmp_path.glob("splatsmith-*-linux-x64.zip")
-    uv, blender = installer.find_uv(), tmp_path / "blender/bin/python"
+    uv, blender = find_uv(), tmp_path / "blender/bin/python"
     run(uv, "venv", "--python", sys.executable, "blender")
     bpy = [f"{name}=={importlib.metadata.version(name)}" for name in ("bpy", "numpy")]
     run(uv, "pip", "install", "--link-mode", "symlink", "--python", blender, *bpy)

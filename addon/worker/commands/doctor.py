@@ -5,10 +5,9 @@ import platform
 import sys
 from argparse import Namespace
 
+from ...jobs import runtime
 from ...launch import PACKAGE_FOLDER
 from .options import Parser
-
-PACKAGES = ("av", "numpy", "pillow", "plyfile", "pycolmap", "scipy", "torch", "ziglang")
 
 
 def declare(parser: Parser) -> None:
@@ -18,10 +17,16 @@ def declare(parser: Parser) -> None:
 def perform(_: Namespace) -> int:
     print(f"Splatsmith in {PACKAGE_FOLDER}")
     print(f"Python {platform.python_version()} at {sys.executable}, on {platform.platform()}")
-    versions = {package.name.lower(): package.version for package in reversed([*importlib.metadata.distributions()])}
-    for name in (*PACKAGES, *(name for name in versions if name.startswith("cupy"))):
+    versions = {
+        runtime.package_name(package.name): package.version
+        for package in reversed([*importlib.metadata.distributions()])
+    }
+    needed = [runtime.package_name(line) for line in runtime.project()["dependencies"]]
+    optional = [name for name in versions if name.startswith(("cupy", "usd-core"))]
+    for name in needed + optional:
         print(f"{name} {versions.get(name, 'is missing')}", flush=True)
-    from ...raster import describe_devices
+    if "torch" in versions:
+        from ...raster import describe_devices
 
-    print("\n".join(describe_devices()))
-    return 0 if versions.keys() >= set(PACKAGES) else 1
+        print("\n".join(describe_devices()))
+    return 0 if versions.keys() >= set(needed) else 1

@@ -1,0 +1,43 @@
+"""The buttons that install and remove the runtime."""
+
+import bpy
+import pytest
+
+from splatsmith.addon.blender import preferences
+from splatsmith.addon.jobs import runtime
+from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.tiny_index import tiny_runtime
+
+
+@pytest.fixture
+def index(addon, tmp_path, monkeypatch):
+    with tiny_runtime(monkeypatch, tmp_path / "home") as index:
+        yield index
+
+
+@pytest.fixture
+def online(addon):
+    bpy.context.preferences.system.use_online_access = True
+    yield
+    bpy.context.preferences.system.use_online_access = False
+
+
+def test_a_click_shows_the_size_and_the_next_installs(index, online):
+    click(bpy.ops.splatsmith.install_runtime)
+    run_timer()
+    assert preferences._offer().size > 3_000_000
+    assert not runtime.folder().exists()
+    click(bpy.ops.splatsmith.install_runtime, accept=True)
+    run_timer()
+    assert runtime.find_python() == runtime.own_python()
+    bpy.ops.splatsmith.remove_runtime()
+    assert not runtime.folder().exists()
+
+
+def test_a_folder_needs_no_online_access(index, tmp_path):
+    for name, content in index.wheels.items():
+        (tmp_path / name).write_bytes(content)
+    assert not bpy.app.online_access
+    bpy.ops.splatsmith.install_runtime_from_folder(directory=str(tmp_path))
+    assert runtime.find_python() == runtime.own_python()
+    assert not index.starts
