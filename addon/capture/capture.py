@@ -34,6 +34,7 @@ class Capture:
     seed_colours: Bytes  # (n, 3)
     notes: tuple[str, ...] = ()  # what the user should know, such as photos that are missing
     test_views: tuple[View, ...] = ()  # the set's own views for scoring; not among `views`
+    unplaced: tuple[str, ...] = ()  # photos beside the others that have no pose
 
     @cached_property
     def camera_positions(self) -> Doubles:

@@ -13,11 +13,15 @@ from PIL import Image
 from ..splats import Bytes, Floats
 from .sharpness import blur
 
-USUAL_FRAMES = 300  # steps lengthen to stay within this, as long as the frames still overlap well
 MOST_FRAMES = 1000
-SHORTEST_STEP = 0.03  # about three degrees of a walk around a subject
-LONGEST_STEP = 0.12
-TREMOR = SHORTEST_STEP / 2  # a hand that holds still stays within this
+SHORTEST_STEP = 0.01
+FAR = 0.24  # what counts for a jump after which most of the picture is not found again
+# Steps lengthen to stay within each number of frames, but for its sake no further than this.
+ALLOWANCES = np.array([100, 300, MOST_FRAMES])
+LONGEST_STEPS = np.array([0.03, 0.12, math.inf])  # 0.03 is about three degrees of a walk around a subject
+TREMOR = 0.015  # a hand that holds still stays within this
+SHAKEN = 1.3  # times the blur of the last frame that was kept
+PATIENCE = 0.04  # how much further to look for a frame that is not shaken
 TILE = 32
 TILES_ALONG = 6
 LEAST_CONTRAST = 1.5  # of a tile, in 8-bit levels: less is a blank wall or noise
@@ -40,17 +44,17 @@ def choose_frames[Frame](frames: Iterable[tuple[Frame, Bytes]], total: int) -> I
 
     A stretch opens half a step after the last frame that was kept, and is one step long.
     """
-    odometer, kept, opens, closes = Odometer(), 0, 0.0, math.inf
+    odometer, pacer = Odometer(), Pacer(total)
+    opens, closes, tolerated = 0.0, math.inf, math.inf
     best: Candidate[Frame] | None = None
     for number, (frame, grey) in enumerate(frames):
         travelled = odometer.read(grey)
         if travelled is None:
             continue
-        # The first moments say little about the pace.
-        step = _step(travelled / max(number, total / 20), total - number, kept)
-        if best and travelled >= closes and kept + 1 < MOST_FRAMES:
+        step = pacer.step(number, travelled)
+        if best and travelled >= closes + PATIENCE * (best.blur > tolerated) and pacer.take():
             yield best.number, best.frame
-            kept, opens, best = kept + 1, best.travelled + step / 2, None
+            opens, tolerated, best = best.travelled + step / 2, SHAKEN * best.blur, None
         if travelled >= opens:
             candidate = Candidate(number, frame, travelled, blur(grey))
             if not best:
@@ -61,13 +65,26 @@ def choose_frames[Frame](frames: Iterable[tuple[Frame, Bytes]], total: int) -> I
         yield best.number, best.frame
 
 
-def _step(pace: float, frames_left: int, kept: int) -> float:
-    """The step that makes the allowance of frames last, if the camera keeps its pace."""
+class Pacer:
+    """Chooses steps that make the allowances last, if the camera keeps its pace."""
 
-    def within(allowance: int) -> float:
-        return pace * frames_left / max(1, allowance - kept) if kept + frames_left > allowance else 0
+    def __init__(self, total: int) -> None:
+        self._total, self._kept, self._travelled = total, 0, 0.0
+        self._ways = np.zeros(len(ALLOWANCES))  # a jump gives one frame however far it goes, so it counts as one step
 
-    return max(SHORTEST_STEP, min(within(USUAL_FRAMES), LONGEST_STEP), within(MOST_FRAMES))
+    def step(self, number: int, travelled: float) -> float:
+        self._ways += np.minimum(travelled - self._travelled, LONGEST_STEPS)
+        self._travelled = travelled
+        frames_left, allowed = self._total - number, (ALLOWANCES - self._kept).clip(1)
+        ahead = self._ways * frames_left / max(number, self._total / 20)  # the first moments say little of the pace
+        # Frames that are already far apart are photos, and none stands in for another.
+        applies = (frames_left > allowed) & (self._ways / max(1, number) < LONGEST_STEPS / 2)
+        return float(np.minimum(ahead / allowed, LONGEST_STEPS).max(where=applies, initial=SHORTEST_STEP))
+
+    def take(self) -> bool:
+        """Counts a frame as kept, unless that would leave no room for the last."""
+        self._kept += 1
+        return self._kept < MOST_FRAMES
 
 
 class Odometer:
@@ -102,7 +119,8 @@ class Tiles:
         self.phases = spectra / (np.abs(spectra) + 1e-6)
 
     def distance_from(self, other: "Tiles") -> float:
-        """The median tile's shift, by phase correlation. One that is not found again has moved a long way."""
+        """By phase correlation. The tiles that move most are the ones whose side is seen to change."""
         either = self.textured | other.textured
         matches = np.fft.irfft2(self.phases[either] * other.phases[either].conj()).reshape(-1, TILE * TILE)
-        return float(np.median(np.where(matches.max(1) > LEAST_MATCH, SHIFTS[matches.argmax(1)], 2 * LONGEST_STEP)))
+        shifts = np.sort(SHIFTS[matches.argmax(1)][matches.max(1) > LEAST_MATCH])
+        return float(shifts[3 * (len(shifts) - 1) // 4]) if 2 * len(shifts) > len(matches) else FAR

@@ -55,10 +55,7 @@ def _read_colmap(images: Path) -> Capture:
         else:
             missing.append(name)
     # Photos that lie loose in the project may have any other picture beside them.
-    found = set() if source.is_relative_to(photos.path) else {path.with_suffix("") for path in list_photos(photos.path)}
-    unplaced = sorted(
-        path.relative_to(photos.path).as_posix() for path in found - {s.photo.with_suffix("") for s in shots}
-    )
+    unplaced = () if source.is_relative_to(photos.path) else _unplaced(photos.path, shots)
     if unplaced:
         notes.append(f"{len(shots):,} of {len(shots) + len(unplaced):,} photos placed")
     if larger := larger_model(images):
@@ -71,7 +68,13 @@ def _read_colmap(images: Path) -> Capture:
         seeds = ply.read_points(cloud, MOST_SEEDS)
     if not len(seeds[0]):
         notes.append("The model has no points, so training starts from random ones")
-    return Capture(source, tuple(pinhole_views(shots, source)), *seeds, tuple(notes))
+    return Capture(source, tuple(pinhole_views(shots, source)), *seeds, tuple(notes), unplaced=unplaced)
+
+
+def _unplaced(folder: Path, shots: Sequence[Shot]) -> tuple[str, ...]:
+    placed = {shot.photo.with_suffix("") for shot in shots}
+    others = (photo for photo in list_photos(folder) if photo.with_suffix("") not in placed)
+    return tuple(photo.relative_to(folder).as_posix() for photo in others)
 
 
 def _read_json(picked: Path) -> Capture:
@@ -96,7 +99,7 @@ def _read_json(picked: Path) -> Capture:
     seen = {shot.photo for shot in shots}
     test_shots = [shot for shot in test_shots if shot.photo not in seen]
     if missing:
-        notes.append(f"{len(missing):,} of {len(testing):,} test photos are missing: {_some(missing)}")
+        notes.append(f"{len(missing):,} of {len(testing):,} test photos are missing: {some_names(missing)}")
 
     seeds = _no_seeds()
     if cloud := folder.find(clean_name(transforms.points_file or "points3d.ply")):
@@ -144,19 +147,21 @@ def _no_seeds() -> tuple[Doubles, Bytes]:
 def _review(source: Path, shots: Sequence[Shot], missing: Sequence[str]) -> list[str]:
     """Refuses shots that cannot be trained on, and gives the notes on those that can."""
     if not shots:
-        cause = f"none of its {len(missing):,} photos was found: {_some(missing)}" if missing else "lists no photos"
+        cause = (
+            f"none of its {len(missing):,} photos was found: {some_names(missing)}" if missing else "lists no photos"
+        )
         raise InputError(f"{source}: {cause}")
     if repeated := [name for name, count in Counter(shot.name for shot in shots).items() if count > 1]:
-        raise InputError(f"{source}: gives more than one pose for {_some(repeated)}")
+        raise InputError(f"{source}: gives more than one pose for {some_names(repeated)}")
     notes = []
     if missing:
-        notes.append(f"{len(missing):,} of {len(shots) + len(missing):,} photos are missing: {_some(missing)}")
+        notes.append(f"{len(missing):,} of {len(shots) + len(missing):,} photos are missing: {some_names(missing)}")
     if reshaped := [shot.name for shot in shots if shot.is_reshaped]:
-        notes.append(f"Photos differ in shape from their cameras, and are taken as stretched: {_some(reshaped)}")
+        notes.append(f"Photos differ in shape from their cameras, and are taken as stretched: {some_names(reshaped)}")
     return notes
 
 
-def _some(names: Sequence[str]) -> str:
+def some_names(names: Sequence[str]) -> str:
     rest = len(names) - NAMES_SHOWN
     return ", ".join(sorted(names)[:NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
