@@ -1,6 +1,7 @@
 """Real spherical harmonics, in the order and signs of a PLY."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -11,16 +12,11 @@ def basis(directions: Doubles, degree: int) -> Doubles:
     """The value (n, terms) of each function up to `degree` in unit directions (n, 3)."""
     x, y, z = directions.T
     values = np.empty((len(directions), (degree + 1) ** 2))
-    for band in range(degree + 1):
-        middle = band * (band + 1)
-        for order in range(band + 1):
-            norm = math.sqrt(
-                (2 * band + 1) / (4 * math.pi) * math.factorial(band - order) / math.factorial(band + order)
-            )
-            harmonic = norm * np.polynomial.Legendre.basis(band).deriv(order)(z) * (-x - 1j * y) ** order
-            if order:
-                harmonic *= math.sqrt(2)
-                values[:, middle - order] = harmonic.imag
+    for order in range(degree + 1):
+        around = (-x - 1j * y) ** order * (math.sqrt(2) if order else 1)
+        for band in range(order, degree + 1):
+            middle, harmonic = band * (band + 1), np.polyval(_polar_part(band, order), z) * around
+            values[:, middle - order] = harmonic.imag
             values[:, middle + order] = harmonic.real
     return values
 
@@ -30,7 +26,22 @@ def turning_matrix(orthogonal: Doubles, degree: int) -> Doubles:
 
     The turned function lies in the span of the same basis, so fitting it in enough directions is exact.
     """
-    directions = np.random.default_rng(0).normal(size=(4 * (degree + 1) ** 2, 3))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    fit, *_ = np.linalg.lstsq(basis(directions, degree), basis(directions @ orthogonal, degree))
-    return fit.astype(np.float64)
+    directions, fit = _fitting(degree)
+    return (fit @ basis(directions @ orthogonal, degree)).round(12)  # so that a half turn changes only signs
+
+
+@cache
+def _polar_part(band: int, order: int) -> Doubles:
+    """A polynomial in z, highest power first."""
+    norm = math.sqrt((2 * band + 1) / (4 * math.pi) * math.factorial(band - order) / math.factorial(band + order))
+    legendre = np.polynomial.Legendre.basis(band).deriv(order)
+    return norm * np.array(np.polynomial.legendre.leg2poly(legendre.coef)[::-1], np.float64)
+
+
+@cache
+def _fitting(degree: int) -> tuple[Doubles, Doubles]:
+    """Directions on a spiral around the sphere, and the matrix that takes values in them to coefficients."""
+    z = np.linspace(-0.99, 0.99, 4 * (degree + 1) ** 2)
+    around = np.sqrt(1 - z * z) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(len(z)))
+    directions = np.column_stack([around.real, around.imag, z])
+    return directions, np.linalg.pinv(basis(directions, degree)).astype(np.float64)

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from .arrays import Doubles, Floats
 
 SH_CONSTANT = 0.5 / math.sqrt(math.pi)  # colour = 0.5 + SH_CONSTANT * the first coefficient + ...
+HIGHEST_SH_DEGREE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,15 @@ class Splats:
     origin: Doubles = field(default_factory=lambda: np.zeros(3))  # not zero where float32 cannot hold the place
     antialiased: bool = False  # trained with Mip-Splatting's screen filter
     up: Doubles | None = None  # a unit vector, where it is known
+
+    @classmethod
+    def unfilled(cls, count: int, sh_degree: int) -> Self:
+        """With arrays that are yet to be written."""
+
+        def rows(*shape: int) -> Floats:
+            return np.empty((count, *shape), np.float32)
+
+        return cls(rows(3), rows(3), rows(4), rows(), rows((sh_degree + 1) ** 2, 3))
 
     def __len__(self) -> int:
         return len(self.positions)

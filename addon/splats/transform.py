@@ -6,57 +6,71 @@ from dataclasses import replace
 import numpy as np
 
 from .arrays import Doubles, Floats
+from .blocks import for_each_block
 from .harmonics import turning_matrix
 from .splats import Splats
 
 EVEN = 1e-6  # scale factors this close count as one: Blender's matrices are float32
 FAR = 1e4  # float32 steps by a thousandth out here
+SWEEPS = 4  # of Jacobi's method, which by then has reached float32's precision
+SQUARE = 1e-5  # the largest cosine between axes that count as perpendicular
 
 
 def transformed(splats: Splats, matrix: Doubles) -> Splats:
     """The splats under any affine map (4, 4). Colours and `up` follow its rotation and mirroring, not its stretch.
 
     The map acts on `origin + positions`. The origin stays zero unless the splats are moved very far.
+    Arrays that the map leaves as they are may be shared with the result.
     """
     linear, shift = matrix[:3, :3], matrix[:3, 3]
-    positions, origin = splats.positions @ linear.T, linear @ splats.origin
+    origin = linear @ splats.origin
     if splats.origin.any() or np.abs(shift).max() > FAR:
-        origin += shift
-    else:
-        positions += shift
+        origin, shift = origin + shift, np.zeros(3)
+    if np.array_equal(linear, np.eye(3)):
+        positions = (splats.positions + shift).astype(np.float32) if shift.any() else splats.positions
+        return replace(splats, positions=positions, origin=origin)
 
-    orthogonal = nearest_orthogonal(linear)
-    factors = np.linalg.svd(linear, compute_uv=False)
-    if factors[0] - factors[2] <= EVEN * factors[0]:
-        # An ellipsoid is symmetric about its centre, so a reflection and its negative do the same to it.
-        turn = quaternions_of(orthogonal[None] * np.linalg.det(orthogonal))[0]
-        scales, rotations = splats.scales * factors[1], splats.rotations @ _left_product(turn).T
-    else:
-        scales, rotations = _stretched(splats, linear)
-    return replace(
-        splats,
-        positions=positions.astype(np.float32),
-        scales=scales.astype(np.float32),
-        rotations=rotations.astype(np.float32),
-        harmonics=turning_matrix(orthogonal, splats.sh_degree).astype(np.float32) @ splats.harmonics,
-        origin=origin,
-        up=None if splats.up is None else orthogonal @ splats.up,
-    )
+    orthogonal, factors = nearest_orthogonal(linear), np.linalg.svd(linear, compute_uv=False)
+    # An ellipsoid is symmetric about its centre, so a reflection and its negative do the same to it.
+    turn = _left_product(quaternions_of(orthogonal[None] * np.linalg.det(orthogonal))[0]).astype(np.float32)
+    positions, scales, rotations = (np.empty((len(splats), width), np.float32) for width in (3, 3, 4))
+
+    def move(block: slice) -> None:
+        positions[block] = (linear @ splats.positions[block].T + shift[:, None]).T
+        if factors[0] - factors[2] <= EVEN * factors[0]:
+            scales[block], rotations[block] = splats.scales[block] * float(factors[1]), splats.rotations[block] @ turn.T
+        else:
+            scales[block], rotations[block] = _stretched(splats.scales[block], splats.rotations[block], linear)
+
+    for_each_block(len(splats), move)
+    harmonics = _turned(splats.harmonics, turning_matrix(orthogonal, splats.sh_degree).astype(np.float32))
+    up = None if splats.up is None else orthogonal @ splats.up
+    return Splats(positions, scales, rotations, splats.opacities, harmonics, origin, splats.antialiased, up)
 
 
 def joined(parts: Sequence[Splats]) -> Splats:
-    """One set, with the first part's origin, the highest degree, and the screen filter of the largest part."""
-    origin, terms = parts[0].origin, max(part.harmonics.shape[1] for part in parts)
-    harmonics = [np.pad(part.harmonics, ((0, 0), (0, terms - part.harmonics.shape[1]), (0, 0))) for part in parts]
-    return Splats(
-        positions=np.concatenate([part.positions + (part.origin - origin) for part in parts]).astype(np.float32),
-        scales=np.concatenate([part.scales for part in parts]),
-        rotations=np.concatenate([part.rotations for part in parts]),
-        opacities=np.concatenate([part.opacities for part in parts]),
-        harmonics=np.concatenate(harmonics),
-        origin=origin,
-        antialiased=max(parts, key=len).antialiased,
-    )
+    """One set, with the first part's origin and up, the highest degree, and the screen filter of the largest part."""
+    first, start = parts[0], 0
+    if len(parts) == 1:
+        return first
+    whole = Splats.unfilled(sum(map(len, parts)), max(part.sh_degree for part in parts))
+    for part in parts:
+        rows, terms = slice(start, start + len(part)), part.harmonics.shape[1]
+        whole.positions[rows] = part.positions + (part.origin - first.origin)
+        whole.scales[rows], whole.rotations[rows], whole.opacities[rows] = part.scales, part.rotations, part.opacities
+        whole.harmonics[rows, :terms], whole.harmonics[rows, terms:] = part.harmonics, 0
+        start = rows.stop
+    return replace(whole, origin=first.origin, antialiased=max(parts, key=len).antialiased, up=first.up)
+
+
+def standing(up: Doubles) -> Doubles:
+    """The least rotation (4, 4) that makes `up` point along z. From -z it is a half turn about x."""
+    x, y, z = up / np.linalg.norm(up)
+    matrix = np.diag([1.0, -1, -1, 1])
+    if z > EVEN**2 - 1:
+        cross = np.array([[0, 0, -x], [0, 0, -y], [x, y, 0]])
+        matrix[:3, :3] = nearest_orthogonal(np.eye(3) + cross + cross @ cross / (1 + z)).round(15)
+    return matrix
 
 
 def nearest_orthogonal(linear: Doubles) -> Doubles:
@@ -67,7 +81,8 @@ def nearest_orthogonal(linear: Doubles) -> Doubles:
 
 def rotation_matrices(quaternions: Floats | Doubles) -> Doubles:
     """(n, 3, 3) from quaternions (n, 4), w first, of any length."""
-    w, x, y, z = (quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)).T.astype(np.float64)
+    parts = np.array(quaternions.T, np.float64, order="C")
+    w, x, y, z = parts / np.sqrt(np.einsum("in,in->n", parts, parts))
     rows = [
         [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
         [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
@@ -89,7 +104,7 @@ def quaternions_of(rotations: Doubles) -> Doubles:
         ]
     )
     best = rows[np.diagonal(rows).argmax(axis=1), :, np.arange(len(rotations))]
-    return np.asarray(best / np.linalg.norm(best, axis=1, keepdims=True), np.float64)
+    return np.asarray(best / np.sqrt(np.einsum("ni,ni->n", best, best))[:, None], np.float64)
 
 
 def _left_product(quaternion: Doubles) -> Doubles:
@@ -97,11 +112,43 @@ def _left_product(quaternion: Doubles) -> Doubles:
     return np.array([[w, -x, -y, -z], [x, w, -z, y], [y, z, w, -x], [z, -y, x, w]])
 
 
-def _stretched(splats: Splats, linear: Doubles) -> tuple[Doubles, Doubles]:
-    """Scales and rotations of the ellipsoids after an uneven scale, which gives them new axes."""
-    with np.errstate(invalid="ignore"):  # a splat without a shape, which one edit can make, must not stop the rest
-        axes = linear @ (rotation_matrices(splats.rotations) * splats.scales[:, None, :])
-    axes[~np.isfinite(axes).all(axis=(1, 2))] = 0
-    variances, directions = np.linalg.eigh(axes @ axes.transpose(0, 2, 1))
-    directions[:, :, 0] *= np.linalg.det(directions)[:, None]
-    return np.sqrt(np.maximum(variances, 0)), quaternions_of(directions)
+def _turned(harmonics: Floats, turning: Floats) -> Floats:
+    """Each splat's coefficients count as one row, since NumPy is slow over a stack of small matrices."""
+    rows = harmonics.reshape(len(harmonics), 3 * len(turning))
+    signs = np.diagonal(turning)
+    with np.errstate(all="ignore"):
+        if np.array_equal(turning, np.diag(signs)):
+            return (rows * signs.repeat(3)).reshape(harmonics.shape)
+        return (rows @ np.kron(turning.T, np.eye(3, dtype=np.float32))).reshape(harmonics.shape)
+
+
+def _stretched(scales: Floats, rotations: Floats, linear: Doubles) -> tuple[Floats, Doubles]:
+    """Scales and rotations of the ellipsoids after an uneven scale, which gives them new axes.
+
+    The stretched axes are mixed in pairs until they are perpendicular (one-sided Jacobi). That leaves the covariance
+    as it is, and keeps the thickness of thin splats, which the covariance's own eigenvalues would lose.
+    """
+    stretched = linear @ (rotation_matrices(rotations).T * scales.T[:, None])  # (axis, component, n)
+    axes = stretched.astype(np.float32)
+    for first, second in SWEEPS * [(0, 1), (1, 2), (2, 0)]:
+        _make_perpendicular(axes[first], axes[second])
+    lengths = np.sqrt(np.einsum("ain,ain->an", axes, axes))
+    axes /= lengths[:, None]
+    third = np.cross(axes[0], axes[1], axis=0)
+    skew = np.abs(np.einsum("ain,ain->an", axes, axes[[1, 2, 0]])).max(0)
+    axes[2] = third
+    # The few that are left: those without thickness, and those without a shape, which one edit can make.
+    if len(rest := np.flatnonzero(~((skew < SQUARE) & np.isfinite(lengths).all(0)))):
+        directions, sizes, _ = np.linalg.svd(np.nan_to_num(stretched[..., rest].T, posinf=0, neginf=0))
+        directions[:, :, 2] *= np.linalg.det(directions)[:, None]
+        axes[..., rest], lengths[:, rest] = directions.T, sizes.T
+    return lengths.T, quaternions_of(axes.T)
+
+
+def _make_perpendicular(first: Floats, second: Floats) -> None:
+    """Mixes two vectors (3, n), in place, by the least rotation that does so."""
+    overlap = np.einsum("in,in->n", first, second)
+    gap = np.einsum("in,in->n", first, first) - np.einsum("in,in->n", second, second)
+    angle = 0.5 * np.arctan2(2 * overlap * np.copysign(1, gap), np.abs(gap))
+    cosine, sine = np.cos(angle), np.sin(angle)
+    first[:], second[:] = cosine * first + sine * second, cosine * second - sine * first

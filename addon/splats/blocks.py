@@ -1,0 +1,36 @@
+"""Working through many splats a block at a time, which keeps NumPy's temporaries in the cache."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+BLOCK_ROWS = 16384
+THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the interpreter's lock
+
+
+def blocks(count: int, rows: int = BLOCK_ROWS) -> Iterator[slice]:
+    return (slice(start, min(start + rows, count)) for start in range(0, count, rows))
+
+
+def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results in order, with only a few made ahead. `work` gets no warnings about values that are not finite."""
+
+    def quietly(item: Item) -> Result:
+        with np.errstate(all="ignore"):
+            return work(item)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending = deque[Future[Result]]()
+        for item in items:
+            pending.append(pool.submit(quietly, item))
+            if len(pending) > 2 * THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def for_each_block[Result](count: int, work: Callable[[slice], Result]) -> list[Result]:
+    return list(in_parallel(work, blocks(count)))
