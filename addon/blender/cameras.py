@@ -8,10 +8,14 @@ import numpy as np
 from mathutils import Matrix
 
 from ..errors import InputError
-from ..splats import Camera
+from ..splats import Camera, Doubles
+from ..splats.transform import nearest_orthogonal
+
+type Frame = tuple[int, int, float]  # the arguments of set_frame
 
 # Blender's cameras have y up and look along -z. This turns either frame into the other.
 FLIP = np.diag([1.0, -1.0, -1.0, 1.0])
+OPTICS = ("lens", "sensor_fit", "sensor_width", "sensor_height", "shift_x", "shift_y")
 
 
 def render_size(render: bpy.types.RenderSettings) -> tuple[int, int]:
@@ -26,15 +30,19 @@ def from_blender(
     data = object.data
     if object.type != "CAMERA" or data.type not in {"PERSP", "ORTHO"}:
         raise InputError(f"{object.name}: only perspective and orthographic cameras can show splats")
-    width, height = size or render_size(render)
-    tallness = render.pixel_aspect_y / render.pixel_aspect_x
-    span = _span(data.sensor_fit, width, height * tallness)
+    frame = *(size or render_size(render)), render.pixel_aspect_y / render.pixel_aspect_x
+    return seen_by(data, np.array(object.matrix_world, np.float64), frame)
+
+
+def seen_by(data: bpy.types.Camera, matrix: Doubles, frame: Frame) -> Camera:
+    """What a camera sees from the place of an object with this matrix."""
+    width, height, tallness = frame
+    span = sensor_span(data.sensor_fit, width, height * tallness)
     sensor = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width
     focal = span / data.ortho_scale if data.type == "ORTHO" else span * data.lens / sensor
 
-    world_from_camera = np.array(object.matrix_world, np.float64) @ FLIP
-    left, _, right = np.linalg.svd(world_from_camera[:3, :3])
-    world_from_camera[:3, :3] = left @ right  # a camera's scale does not change its picture
+    world_from_camera = matrix @ FLIP
+    world_from_camera[:3, :3] = nearest_orthogonal(world_from_camera[:3, :3])  # scale does not change the picture
     return Camera(
         width,
         height,
@@ -49,7 +57,7 @@ def to_blender(camera: Camera, name: str) -> bpy.types.Object:
     """A new, unlinked camera object. It sees what `camera` does in a scene that has been given `set_frame`."""
     tallness = camera.focal[0] / camera.focal[1]
     data = bpy.data.cameras.new(name)
-    span = _span(data.sensor_fit, camera.width, camera.height * tallness)
+    span = sensor_span(data.sensor_fit, camera.width, camera.height * tallness)
     if camera.orthographic:
         data.type = "ORTHO"
         data.ortho_scale = span / camera.focal[0]
@@ -69,6 +77,11 @@ def set_frame(render: bpy.types.RenderSettings, width: int, height: int, tallnes
     render.pixel_aspect_x, render.pixel_aspect_y = max(1, 1 / tallness), max(1, tallness)  # neither may be below 1
 
 
-def _span(sensor_fit: str, width: float, height: float) -> float:
+def optics(data: bpy.types.Camera) -> dict[str, float | str]:
+    """All that decides where a perspective camera shows a point."""
+    return {name: getattr(data, name) for name in OPTICS}
+
+
+def sensor_span(sensor_fit: str, width: float, height: float) -> float:
     """The side of the picture that the sensor and the shift are measured along, in pixel widths."""
     return {"HORIZONTAL": width, "VERTICAL": height, "AUTO": max(width, height)}[sensor_fit]

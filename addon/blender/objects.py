@@ -41,6 +41,15 @@ def corners(object: bpy.types.Object) -> Doubles:
     return np.vstack([np.transpose(object.bound_box), np.ones(8)])
 
 
+def world_matrix(object: bpy.types.Object) -> Doubles:
+    """Blender's own is rounded to float32 at every parent, and is out of date while the object is disabled."""
+    parent = object.parent
+    if object.constraints or (parent and (object.parent_type != "OBJECT" or parent.type == "CURVE")):
+        return np.array(object.matrix_world, np.float64)
+    basis = np.array(object.matrix_basis, np.float64)
+    return world_matrix(parent) @ np.array(object.matrix_parent_inverse, np.float64) @ basis if parent else basis
+
+
 def put_away(object: bpy.types.Object) -> None:
     """Closes its eye in the Outliner, and takes it out of renders."""
     object.hide_render = True

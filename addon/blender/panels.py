@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..settings import TrainSettings
 from . import loss_curve, preferences, widgets
 from .background import runner, state, trainer
-from .captures import photos, tree
+from .captures import members, photos, tree
 from .splat_files import current_splat
 from .train import runs
 
@@ -25,22 +25,43 @@ class SPLATSMITH_PT_capture(Sidebar):
     bl_label = "Capture"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, parent = self.layout, tree.current(context)
-        if state.running and state.running.kind == "import":
+        layout, chosen = self.layout, members.current(context)
+        if state.running and state.running.kind in ("import", "export"):
             widgets.progress(layout, state.running)
         else:
             column = layout.column(align=True)
-            column.scale_y = 1 if parent else 1.5
+            column.scale_y = 1 if chosen else 1.5
             column.operator("splatsmith.import_capture", icon="FILE_FOLDER")
             column.operator("splatsmith.capture_scene", icon="SCENE")
         widgets.messages(context, layout, "import")
-        if parent:
-            self._draw_capture(context, parent)
+        if chosen:
+            self._draw_findings(context, chosen)
+            if chosen.parent and chosen.imported:
+                self._draw_photo_buttons(context, chosen.parent)
+            layout.operator("splatsmith.export_capture", icon="EXPORT")
+        widgets.messages(context, layout, "export")
 
-    def _draw_capture(self, context: bpy.types.Context, parent: bpy.types.Object) -> None:
-        column, camera = self.layout.column(align=True), context.scene.camera
-        widgets.fact(column, "Name", parent.name)
-        widgets.fact(column, "Photos", f"{sum(tree.PHOTO in child for child in parent.children):,}")
+    def _draw_findings(self, context: bpy.types.Context, chosen: members.Members) -> None:
+        column, parent = self.layout.column(align=True), chosen.parent
+        widgets.fact(column, "Name", (parent or context.scene).name)
+        if facts := parent and parent.get(tree.FACTS):
+            placed, unplaced = facts["photos"], len(facts["unplaced"])
+            widgets.fact(column, "Photos", f"{placed:,} of {placed + unplaced:,} placed" if unplaced else f"{placed:,}")
+            widgets.fact(column, "Size", facts["commonest_size"])
+            widgets.fact(column, "Points", f"{facts['seed_points']:,}")
+            widgets.fact(column, "Memory", f"about {facts['memory_gb']:.1f} GB")
+        if deleted := len(parent.get(tree.PHOTOS, ())) - len(chosen.imported) if parent else 0:
+            widgets.fact(column, "Deleted", widgets.count(deleted, "camera"))
+        if chosen.added:
+            widgets.fact(column, "Added", widgets.count(len(chosen.added), "camera"))
+        if warnings := parent and parent.get(tree.WARNINGS):
+            header, body = self.layout.panel("splatsmith_warnings")
+            header.label(text=widgets.count(len(warnings), "warning"), icon="ERROR", translate=False)
+            for warning in warnings if body else ():
+                widgets.paragraph(context, body, warning)
+
+    def _draw_photo_buttons(self, context: bpy.types.Context, parent: bpy.types.Object) -> None:
+        camera = context.scene.camera
         shown = camera.get(tree.PHOTO) if camera and camera.parent == parent else None
         column = self.layout.column(align=True)
         row = column.row(align=True)
@@ -57,23 +78,22 @@ class SPLATSMITH_PT_train(Sidebar):
     bl_label = "Train"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, parent = self.layout, tree.current(context)
+        layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         if state.running and state.running.kind == "train":
             self._draw_training(context, state.running)
         elif python := preferences.draw_runtime(context, layout):
             _draw_settings(context, layout, advanced=False)
-            self._draw_buttons(parent)
-            if parent:
+            self._draw_buttons(context, chosen := members.current(context))
+            if chosen:
                 trainer.warm_up(python)
         widgets.messages(context, layout, "train")
 
-    def _draw_buttons(self, parent: bpy.types.Object | None) -> None:
+    def _draw_buttons(self, context: bpy.types.Context, chosen: members.Members | None) -> None:
         column = self.layout.column(align=True)
-        column.enabled = parent is not None
         widgets.main_button(column, "splatsmith.train", icon="PLAY")
         with contextlib.suppress(InputError):  # Train Splat reports it
-            if parent and runs.resumable(tree.source(parent)):
+            if chosen and runs.resumable(runs.key(context.scene, chosen.parent)):
                 column.operator("splatsmith.train", text="Resume", icon="RECOVER_LAST").resume = True
 
     def _draw_training(self, context: bpy.types.Context, activity: state.Activity) -> None:

@@ -35,6 +35,10 @@ def fact(layout: bpy.types.UILayout, name: str, value: str) -> None:
     split.label(text=value, translate=False)
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def progress(layout: bpy.types.UILayout, activity: state.Activity) -> None:
     bar = layout.row()
     bar.scale_y = 1.5

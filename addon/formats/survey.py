@@ -42,6 +42,9 @@ class Survey:
     up: Doubles
     extent: float
     notes: list[str]
+    from_video: bool
+    facts: dict[str, Any]  # those of an Assessment
+    warnings: list[str]  # what will hurt training
 
 
 def write_survey(path: Path, survey: Survey) -> None:
@@ -57,13 +60,13 @@ def read_survey(path: Path) -> Survey:
         arrays = dict(file)
     values = json.loads(arrays.pop("text").tobytes())
     shots = [
-        Shot(shot["name"], shot["photo"] and Backdrop(**shot["photo"]), _camera(**shot["camera"]))
+        Shot(shot["name"], shot["photo"] and Backdrop(**shot["photo"]), camera_from_json(**shot["camera"]))
         for shot in values.pop("shots")
     ]
     return Survey(shots=shots, **values, **arrays)
 
 
-def _camera(focal: Any, principal_point: Any, camera_from_world: Any, **others: Any) -> Camera:
+def camera_from_json(focal: Any, principal_point: Any, camera_from_world: Any, **others: Any) -> Camera:
     return Camera(
         focal=tuple(focal),
         principal_point=tuple(principal_point),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..settings import TrainSettings, TurntableSettings
 
@@ -11,12 +11,13 @@ from ..settings import TrainSettings, TurntableSettings
 class TrainJob:
     """Train a capture into a PLY. docs/command-line.md lists the keys of its result."""
 
-    capture: str
+    capture: str  # empty if the lineup holds all the cameras
     output: str
     settings: TrainSettings
     resume: bool = False
     snapshots: str | None = None  # a folder for the live preview's files; the client removes it
     refine: str | None = None  # a splat file in the capture's coordinates, to go on from in place of the seed points
+    lineup: str | None = None  # a file of changes to the capture's cameras
 
     @property
     def checkpoint(self) -> Path:
@@ -29,6 +30,19 @@ class SurveyJob:
 
     capture: str
     output: str
+    workspaces: str | None = None  # a folder for the poses that have to be solved
+    max_size: int = TrainSettings().max_size  # of the photos in training, which decides the memory needed
+
+
+@dataclass(frozen=True)
+class ExportCaptureJob:
+    """Write a capture, with the changes to its cameras, for other programs. It needs no torch."""
+
+    capture: str  # empty if the lineup holds all the cameras
+    lineup: str
+    output: str
+    format: Literal["COLMAP", "COLMAP_TEXT", "TRANSFORMS"]
+    overwrite: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,12 +67,13 @@ class DrawJob:
     device: str
 
 
-type Job = TrainJob | SurveyJob | RenderJob | DrawJob
+type Job = TrainJob | SurveyJob | ExportCaptureJob | RenderJob | DrawJob
 
 # A job is done by `NAME(job, reporter) -> dict` in worker/NAME.py, which is imported only when it is needed.
 JOB_NAMES: dict[type, str] = {
     TrainJob: "train",
     SurveyJob: "survey",
+    ExportCaptureJob: "export_capture",
     RenderJob: "render",
     DrawJob: "draw",
 }

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..capture import View
+from ..capture.assessment import assess
 from ..capture.photo_files import read_header
+from ..capture.video import is_video
 from ..formats.survey import Backdrop, Shot, Survey, write_survey
 from ..jobs.jobs import SurveyJob
 from ..jobs.reporter import Reporter
@@ -18,7 +20,9 @@ FIT_PLACES = (np.arange(16) + 0.5) / 16  # along each side of a picture
 
 
 def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
-    capture = open_capture(Path(job.capture), reporter)
+    capture = open_capture(Path(job.capture), reporter, Path(job.workspaces) if job.workspaces else None)
+    reporter.stage("Checking the photos")
+    assessment = assess(capture, job.max_size)
     origin, stride = capture.origin, 1 + len(capture.seed_positions) // MOST_POINTS_SHOWN
     views_of = Counter(view.photo for view in capture.views)
     shots = [
@@ -36,6 +40,9 @@ def survey(job: SurveyJob, reporter: Reporter) -> dict[str, Any]:
             up=capture.up,
             extent=capture.extent,
             notes=list(capture.notes),
+            from_video=is_video(Path(job.capture)),
+            facts=assessment.facts,
+            warnings=assessment.warnings,
         ),
     )
     return {"stopped": reporter.stopping}

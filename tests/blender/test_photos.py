@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from splatsmith.addon.blender import objects
 from splatsmith.addon.capture import load_photo, read_capture
 from splatsmith.addon.splats import Camera
 from splatsmith.tests import synthetic
@@ -16,7 +17,7 @@ def background_as_blender_draws_it(width, height):
     gpu.init()
     with in_viewport():
         context, render = bpy.context, bpy.context.scene.render
-        bpy.ops.splatsmith.look_through()
+        objects.look_through(context, context.scene.camera)
         camera, screen = context.scene.camera, gpu.types.GPUOffScreen(width, height)
         for object in context.scene.objects:
             object.hide_set(object != camera)

@@ -25,15 +25,17 @@ def begin(activity: state.Activity) -> None:
 
 
 def wait() -> None:
-    """Blocks until the job has ended, with its progress on stdout."""
-    activity, printed_at = state.running, time.monotonic()
-    assert activity
+    """Blocks until the job, and any that follows from it, has ended, with its progress on stdout."""
+    printed_at = time.monotonic()
     try:
-        for event in activity.task.events():
-            _follow(activity, event)
-            if isinstance(event, Stage) or time.monotonic() - printed_at > PRINT_SECONDS:
-                print(f"Splatsmith: {describe(activity)}", flush=True)
-                printed_at = time.monotonic()
+        while activity := state.running:
+            for event in activity.task.events():
+                _follow(activity, event)
+                if isinstance(event, Stage) or time.monotonic() - printed_at > PRINT_SECONDS:
+                    print(f"Splatsmith: {describe(activity)}", flush=True)
+                    printed_at = time.monotonic()
+            if activity is state.running:  # interrupted while its last event was being followed
+                forget()
     except KeyboardInterrupt:
         stop()
         wait()
@@ -113,12 +115,16 @@ def _follow(activity: state.Activity, event: Event) -> None:
 
 
 def _end(activity: state.Activity, event: Done | Failure) -> None:
+    following = None
     try:
         if isinstance(event, Failure):
             state.fail(activity.kind, event.message)
         elif activity.deliver:
             activity.deliver(event.result)
+            if activity.then and not (activity.stopping or event.result["stopped"]):
+                following = activity.then()
     except InputError as error:
         state.fail(activity.kind, str(error))
     finally:
         forget()
+        state.running = following

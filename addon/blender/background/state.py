@@ -15,7 +15,7 @@ from ...jobs.events import Figures, Progress, Snapshot
 from ...jobs.installer import Installation
 from .. import objects
 
-type Kind = Literal["import", "train", "install"]
+type Kind = Literal["import", "export", "train", "install"]
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Activity:
     kind: Kind
     task: Worker | Installation
     deliver: Callable[[dict[str, Any]], None] | None = None  # takes the result into the scene; None once it is unwanted
+    then: Callable[[], "Activity"] | None = None  # starts the next job, once this one has delivered
     on_tick: Callable[[], None] | None = None  # called from the timer, while the result is wanted
     cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the job ends
     capture_uid: int = 0
@@ -41,7 +42,7 @@ class Activity:
 
     @property
     def capture(self) -> bpy.types.Object | None:
-        """The parent of the capture being trained, if it still exists. Look it up anew each time."""
+        """The parent of the job's capture, if it still exists. Look it up anew each time."""
         return objects.with_uid(self.capture_uid)
 
 

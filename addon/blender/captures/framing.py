@@ -31,5 +31,16 @@ def follow_camera(scene: bpy.types.Scene, *_: object) -> None:
         scene[LOAN] = {"frame": wanted, "given": _values(scene), "replaced": replaced}
 
 
+def frame_of(scene: bpy.types.Scene, camera: bpy.types.Object) -> cameras.Frame:
+    """What the scene has, or would have, while this is its camera."""
+    if frame := camera.get(FRAME):
+        return round(frame[0]), round(frame[1]), frame[2]
+    values, loan = _values(scene), scene.get(LOAN)
+    if loan and values == loan["given"].to_dict():
+        values = loan["replaced"].to_dict()
+    width, height, across, down = (values[name] for name in FIELDS)
+    return round(width), round(height), down / across
+
+
 def _values(scene: bpy.types.Scene) -> dict[str, float]:
     return {name: getattr(scene.render, name) for name in FIELDS}

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...formats.survey import Survey, read_survey
 from ...jobs.client import Worker
 from ...jobs.jobs import SurveyJob
-from .. import objects
+from .. import objects, preferences
 from ..background import state
 from ..background.operators import JobOperator
 from . import framing, photos, placement, tree
@@ -20,7 +20,7 @@ VIEW_DISTANCE = 2.5  # in extents of the capture
 
 
 class SPLATSMITH_OT_import_capture(JobOperator):
-    """Add the cameras and points of a COLMAP model or a transforms.json. Choose its folder, or any file of it"""
+    """Add the cameras and points of a folder of photos, a video, a COLMAP model or a transforms.json"""
 
     bl_idname = "splatsmith.import_capture"
     bl_label = "Import Capture"
@@ -39,7 +39,7 @@ class SPLATSMITH_OT_import_capture(JobOperator):
 
     def start(self, context: bpy.types.Context) -> state.Activity:
         if not self.filepath:
-            raise InputError("Choose a capture's folder, or any file of its model")
+            raise InputError("Choose a folder of photos, a video, or any file of a model")
         return start_import(objects.absolute(self.filepath), upright=self.upright, take_camera=True)
 
 
@@ -91,17 +91,18 @@ class SPLATSMITH_OT_flip(bpy.types.Operator):
 
 
 def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activity:
-    """Reads the capture in a worker under Blender's own Python, so it needs no training runtime."""
+    """Reads or solves the capture in a worker under Blender's own Python, so it needs no training runtime."""
 
     def deliver(result: dict[str, Any]) -> None:
         if result["stopped"]:
             return
         survey, scene = read_survey(output), bpy.context.scene
-        parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix())
+        parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix(), capture)
         if take_camera:
             scene.camera = tree.cameras_of(parent)[0]
             framing.follow_camera(scene)
         objects.select_only(bpy.context, parent)
+        activity.capture_uid = parent.session_uid
         _show(parent.matrix_basis, survey)
         state.messages += [state.Message("import", note) for note in survey.notes]
 
@@ -109,7 +110,8 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
     activity = state.Activity("import", worker, deliver)
     activity.cleanup.callback(worker.close)
     output = activity.scratch() / "survey.npz"
-    worker.submit(SurveyJob(str(capture), str(output)))
+    workspaces = preferences.results_folder() / "captures"
+    worker.submit(SurveyJob(str(capture), str(output), str(workspaces), bpy.context.scene.splatsmith_train.max_size))
     return activity
 
 

@@ -3,9 +3,11 @@
 import math
 
 import bpy
+import numpy as np
 
 from ...formats.survey import Backdrop
 from ...splats import Camera
+from .. import cameras
 
 # For each EXIF orientation: whether to mirror the photo, and then how many quarter turns to give it, clockwise.
 EXIF_TURNS = {
@@ -18,6 +20,7 @@ EXIF_TURNS = {
     7: (True, 1),
     8: (False, 3),
 }
+LEAST_SCALE = 1e-6
 
 
 def add_background(data: bpy.types.Camera, camera: Camera, photo: Backdrop) -> None:
@@ -39,9 +42,29 @@ def add_background(data: bpy.types.Camera, camera: Camera, photo: Backdrop) -> N
     background.offset = photo.centre[0] - 0.5, (0.5 - photo.centre[1]) * frame_height * aspect
 
 
-def show(cameras: list[bpy.types.Object], shown: bool) -> None:
+def camera_of_background(
+    camera: Camera, background: bpy.types.CameraBackgroundImage, size: tuple[int, int], tallness: float
+) -> Camera:
+    """The reverse: from the frame's camera to that of a background with this size and shape of pixels."""
+    stretch = np.array([1, camera.focal[0] / camera.focal[1]])  # all lengths are in widths of the frame's pixels
+    frame, shape = (camera.width, camera.height) * stretch, np.array([size[0], size[1] * tallness])
+    fits = {"STRETCH": frame, "FIT": shape * min(frame / shape), "CROP": shape * max(frame / shape)}
+    density = size / (fits[background.frame_method] * max(background.scale, LEAST_SCALE))
+
+    span = cameras.sensor_span(background.id_data.sensor_fit, *frame) * min(1, frame[0] / frame[1])
+    centre = (
+        frame / 2 - camera.principal_point * stretch + span * np.array(background.offset) * (1, -shape[1] / shape[0])
+    )
+    angle = background.rotation + math.pi * background.use_flip_x  # flipped on both axes is upside down
+    unroll = np.eye(4)
+    unroll[:2, :2] = (math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))
+    (fx, fy), (x, y) = camera.focal[0] * density, np.divide(size, 2) - unroll[:2, :2] @ centre * density
+    return Camera(*size, (fx, fy), (x, y), unroll @ camera.camera_from_world)
+
+
+def show(objects: list[bpy.types.Object], shown: bool) -> None:
     """A photo goes in front, or the world would cover it in a rendered viewport."""
-    for camera in cameras:
+    for camera in objects:
         if camera.data.show_background_images != shown:
             camera.data.show_background_images = shown
             for background in camera.data.background_images[:1]:

@@ -4,6 +4,8 @@ import contextlib
 import hashlib
 import itertools
 import json
+import os
+import uuid
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from ...files import replacing
 from ...jobs import runtime
 from ...jobs.jobs import TrainJob
 from ...settings import TrainSettings
+from ..captures import tree
 
 FORMAT_VERSION = 1
 
@@ -33,24 +36,31 @@ def new_output(results: Path, name: str) -> Path:
     return folder / f"{name}.ply"
 
 
-def remember(job: TrainJob) -> None:
+def key(scene: bpy.types.Scene, parent: bpy.types.Object | None) -> str:
+    """What a capture's latest run is remembered under: its source, or else the file and scene of its cameras."""
+    if parent:
+        return tree.source(parent) or str(parent[tree.RUN_KEY])
+    return f"{bpy.data.filepath or uuid.uuid4()}:{scene.name}"
+
+
+def remember(key: str, job: TrainJob) -> None:
     """Noted on disk and not in the .blend, which may never be saved again before a crash."""
-    values = {"version": FORMAT_VERSION, "output": job.output, "settings": asdict(job.settings)}
-    with replacing(_record(Path(job.capture))) as stream:
+    values = {"version": FORMAT_VERSION, **asdict(job)}
+    with replacing(_record(key)) as stream:
         stream.write(json.dumps(values).encode())
 
 
-def resumable(capture: Path) -> TrainJob | None:
+def resumable(key: str) -> TrainJob | None:
     """The job that carries on the capture's latest run, if that left a checkpoint."""
     try:
-        values = json.loads(_record(capture).read_bytes())
+        values = json.loads(_record(key).read_bytes())
     except (OSError, ValueError):
         return None
-    if values["version"] != FORMAT_VERSION:
+    if values.pop("version") != FORMAT_VERSION:
         return None
-    job = TrainJob(str(capture), values["output"], TrainSettings(**values["settings"]), resume=True)
+    job = TrainJob(**values | {"settings": TrainSettings(**values["settings"]), "resume": True})
     return job if job.checkpoint.is_file() else None
 
 
-def _record(capture: Path) -> Path:
-    return runtime.home() / "runs" / f"{hashlib.sha256(bytes(capture)).hexdigest()[:16]}.json"
+def _record(key: str) -> Path:
+    return runtime.home() / "runs" / f"{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}.json"
