@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .batches import Progress
 from .camera import Camera
 from .islands import adrift
-from .rays import Progress
 from .splats import Splats
 from .subsets import Mask
 

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from .arrays import Floats
-from .rays import blocks, spread
+from .batches import blocks, spread
 from .splats import Splats
 from .subsets import Indices, Mask
 from .transform import rotation_matrices

@@ -4,30 +4,26 @@ Along those rays the blend is the renderer's own. The grid is as fine as a fixed
 the time and memory of a view whatever its size.
 """
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from .arrays import Doubles, Floats
+from .batches import Progress, blocks, spread, threaded
 from .camera import Camera
 from .splats import Splats
 from .subsets import Indices
 from .transform import rotation_matrices
 
-BLOCK = 1 << 14  # splats worked on at once: they stay in the cache, and BLAS starts no threads of its own
 HITS = 600_000  # in one view
 MOST_RAYS = 50_000  # their numbers fit 16 bits, which NumPy sorts by radix
-MOST_THREADS = 8
 LEAST_ALPHA, MOST_ALPHA = 0.01, 0.99
 BLUR = 0.3  # the variance that renderers add, in pixels squared
 MARGIN = 0.15  # of the picture: beyond it, renderers stop a footprint's slant from growing
+NEAR = 0.04  # of the cameras' radius: training draws nothing nearer
 UPPER = np.triu_indices(3)
-
-type Progress = Callable[[int, int], None]
+IDENTITY = np.eye(3, dtype=np.float32)[UPPER][:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +34,7 @@ class Ellipsoids:
     covariances: Floats  # (6, n), the upper triangle
     reaches: Floats  # (n,), beyond which a splat is fainter than LEAST_ALPHA
     opacities: Floats  # (n,)
+    antialiased: bool
 
     @staticmethod
     def of(splats: Splats) -> "Ellipsoids":
@@ -46,17 +43,19 @@ class Ellipsoids:
             axes = rotation_matrices(splats.rotations[block]).transpose(1, 2, 0) * splats.scales[block].T
             covariances[:, block] = (axes[UPPER[0]] * axes[UPPER[1]]).sum(axis=1)
         reaches = np.sqrt(_squared_reach(splats.opacities) * covariances[[0, 3, 5]].sum(axis=0))
-        return Ellipsoids(np.ascontiguousarray(splats.positions.T), covariances, reaches, splats.opacities.clip(0, 1))
+        positions = np.ascontiguousarray(splats.positions.T)
+        return Ellipsoids(positions, covariances, reaches, splats.opacities.clip(0, 1), splats.antialiased)
 
 
 @dataclass(frozen=True, eq=False)
 class Sight:
     """The splats in one picture, and their hits ray by ray, front to back."""
 
+    camera: Camera
+    rays: int
     rows: Indices  # of the splats in the picture
     depths: Floats  # of each of them
-    areas: Floats  # of each of them: the share of the picture that it would fill if nothing hid it
-    hits: Indices  # into the three above
+    hits: Indices  # into the two above
     lengths: Indices  # the number of hits of each ray that has any
     alphas: Floats  # of each hit
     transmittances: Floats  # in front of each hit
@@ -71,24 +70,21 @@ class Sight:
         return np.bincount(self.hits, values, len(self.rows)).astype(np.float32)
 
 
-def blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK) for start in range(0, max(count, 1), BLOCK))
-
-
-def spread(counts: Indices) -> tuple[Indices, Indices]:
-    """Each index `counts[index]` times, and beside it which of those times it is."""
-    owners = np.arange(len(counts)).repeat(counts)
-    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+def outer(vectors: Floats) -> Floats:
+    """The upper triangle (6, n) of each vector's (3, n) product with itself."""
+    return vectors[UPPER[0]] * vectors[UPPER[1]]
 
 
 def varied(cameras: Sequence[Camera], count: int) -> list[Camera]:
     """At most `count` cameras, each as unlike those before it in place and direction as can be."""
+    if len(cameras) <= count:
+        return list(cameras)
     places = np.array([camera.position for camera in cameras])
     places -= places.mean(axis=0)
     size = np.sqrt(places.var(axis=0).sum()) or 1
     poses = np.hstack([places / size, [2 * camera.camera_from_world[2, :3] for camera in cameras]])
     chosen, distances = [], np.full(len(cameras), np.inf)
-    for _ in range(min(count, len(cameras))):
+    for _ in range(count):
         chosen.append(index := int(distances.argmax()))
         distances = np.minimum(distances, np.linalg.norm(poses - poses[index], axis=1))
         distances[index] = -1
@@ -96,22 +92,21 @@ def varied(cameras: Sequence[Camera], count: int) -> list[Camera]:
 
 
 def survey[Result](
-    ellipsoids: Ellipsoids, cameras: Sequence[Camera], measure: Callable[[Sight], Result], near: float
+    ellipsoids: Ellipsoids, cameras: Sequence[Camera], measure: Callable[[Sight], Result], progress: Progress
 ) -> Iterator[Result]:
-    """What `measure` makes of each camera's sight, in order. Threads work a few views ahead."""
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    """What `measure` makes of each camera's sight, in order."""
+    if not cameras:
+        return
+    places = np.array([camera.position for camera in cameras])
+    near = max(NEAR * float(np.linalg.norm(places - places.mean(axis=0), axis=1).max()), 1e-4)
     shifts = np.random.default_rng(0).random((len(cameras), 2))
 
-    def look(camera: Camera, shift: Doubles) -> Result:
-        return measure(sight_of(ellipsoids, camera, near, shift))
+    def look(index: int) -> Result:
+        return measure(sight_of(ellipsoids, cameras[index], near, shifts[index]))
 
-    with ThreadPoolExecutor(threads, "splatsmith-rays") as pool:
-        pending: deque[Future[Result]] = deque()
-        for camera, shift in zip(cameras, shifts, strict=True):
-            pending.append(pool.submit(look, camera, shift))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+    for done, result in enumerate(threaded(look, range(len(cameras))), 1):
+        yield result
+        progress(done, len(cameras))
 
 
 def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles) -> Sight:
@@ -152,7 +147,7 @@ def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles
     before = logs.cumsum(dtype=np.float64) - logs
     before -= before[lengths.cumsum() - lengths].repeat(lengths)
     transmittances = np.exp(before.clip(-30).astype(np.float32))
-    return Sight(rows, depths, 2 * opacities * areas, hits, lengths, alphas, transmittances)
+    return Sight(camera, columns * lines, rows, depths, hits, lengths, alphas, transmittances)
 
 
 def _squared_reach(opacities: Floats) -> Floats:
@@ -186,8 +181,12 @@ def _footprints(ellipsoids: Ellipsoids, block: slice, camera: Camera, near: floa
     products = matrix[UPPER[0], :3, None] * matrix[UPPER[1], None, :3]
     turn = (products + np.triu(products.transpose(0, 2, 1), 1))[:, *UPPER]
     xx, xy, xz, yy, yz, zz = turn @ ellipsoids.covariances[:, block].take(rows, axis=1) * zoom**2
-    height = np.sqrt((yy - v * (2 * yz - v * zz)).clip(0) + BLUR)
-    slant = (xy - v * xz - u * (yz - v * zz)) / height
-    width = np.sqrt((xx - u * (2 * xz - u * zz) - slant**2).clip(0) + BLUR)
-    footprints = [local[2], ellipsoids.opacities[block][rows], *(centres + middle), height, slant, width]
+    xx, xy, yy = xx - u * (2 * xz - u * zz), xy - v * xz - u * (yz - v * zz), yy - v * (2 * yz - v * zz)
+    height = np.sqrt(yy.clip(0) + BLUR)
+    slant = xy / height
+    width = np.sqrt((xx - slant**2).clip(0) + BLUR)
+    opacities = ellipsoids.opacities[block][rows]
+    if ellipsoids.antialiased:
+        opacities *= np.minimum(np.sqrt((xx * yy - xy**2).clip(0)) / (width * height), 1)
+    footprints = [local[2], opacities, *(centres + middle), height, slant, width]
     return rows + block.start, np.array(footprints)

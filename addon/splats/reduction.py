@@ -2,42 +2,123 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from . import merging
+from .arrays import Floats
+from .batches import Progress, blocks, stage, threaded
 from .camera import Camera
-from .rays import Ellipsoids, Progress, Sight, survey, varied
+from .rays import Ellipsoids
+from .space import Space
 from .splats import Splats
-from .subsets import Indices, subset
+from .subsets import Indices, subset, well_formed
+from .visibility import visibility
+
+PARTNERS = 5  # that a splat is tried with in one round: the next ones along a curve through space
+OFFERED = 0.25  # of the splats, in one round. Fewer choose better and take longer
 
 
 def reduction(
     splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None
 ) -> tuple[Indices, Splats]:
-    """The sorted rows that survive, and their new values, which may differ from the old ones in every field."""
-    rows = most_important(splats, count, cameras, progress)
-    return rows, subset(splats, rows)
+    """At most `count` splats that look like all of them: the sorted rows that survive, and their new values.
+
+    Round by round, the pairs of neighbours whose merging changes the pictures least become one, in the row of the
+    weightier. So a survivor's values may differ from its old ones in every field. This is far better than keeping the
+    rows `most_important`.
+    """
+    rows = np.flatnonzero(well_formed(splats))
+    result = subset(splats, rows)
+    if not 0 < count < len(rows):
+        kept = slice(max(count, 0))
+        return rows[kept], subset(result, kept)
+    space, survey_share = Space.around(result.positions.T), 50 if cameras else 0
+    table = _table(result, space, cameras, stage(progress, 0, survey_share))
+    table, survivors = _merge_down(table, result.harmonics, count, stage(progress, survey_share, 100))
+
+    order = survivors.argsort()
+    table, survivors = table.take(order, axis=1), survivors[order]
+    result = subset(result, survivors)
+    changed = np.flatnonzero(table[merging.PARTS] > 1)
+    pieces = [changed[block] for block in blocks(len(changed))]
+    for piece, shapes in zip(pieces, threaded(lambda piece: merging.shapes_of(table[:, piece]), pieces), strict=True):
+        scales, result.rotations[piece], result.opacities[piece] = shapes
+        result.scales[piece] = scales * space.radius
+        result.positions[piece] = (table[merging.POSITION, piece] * space.radius + space.middle).T
+    return rows[survivors], result
 
 
 def reduced(splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None) -> Splats:
+    """The splats of `reduction`."""
     return reduction(splats, count, cameras, progress)[1]
 
 
 def most_important(
     splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None
 ) -> Indices:
-    """The sorted rows of the `count` splats that add most to the pictures."""
-    scores = splats.opacities * (0 if cameras else 1)
-    if cameras:
-
-        def measure(sight: Sight) -> tuple[Indices, np.ndarray]:
-            return sight.rows, sight.totals(sight.alphas * sight.transmittances)
-
-        for rows, weights in survey(Ellipsoids.of(splats), varied(cameras, 64), measure, 0):
-            scores[rows] += weights
-    return np.sort(np.argsort(-scores)[:count])
+    """The sorted rows of the `count` splats whose loss would change the pictures most."""
+    rows = np.flatnonzero(well_formed(splats))
+    if not 0 < count < len(rows):
+        return rows[: max(count, 0)]
+    splats = subset(with_sh_degree(splats, 0), rows)
+    table = _table(splats, Space.around(splats.positions.T), cameras, stage(progress, 0, 100))
+    return rows[np.sort(merging.removal_errors(table).argpartition(-count)[-count:])]
 
 
 def with_sh_degree(splats: Splats, degree: int) -> Splats:
     """Without the bands above `degree`. Splats that have no more than that stay as they are."""
     return replace(splats, harmonics=np.ascontiguousarray(splats.harmonics[:, : (degree + 1) ** 2]))
+
+
+def _table(splats: Splats, space: Space, cameras: Sequence[Camera], progress: Progress) -> Floats:
+    """In units of the scene's radius, since float32 has to hold the fourth powers of lengths."""
+    splats, cameras = space.normalised(splats, cameras)
+    ellipsoids = Ellipsoids.of(splats)
+    return merging.table_of(splats, ellipsoids, visibility(splats, ellipsoids, cameras, progress))
+
+
+def _merge_down(table: Floats, harmonics: Floats, count: int, progress: Progress) -> tuple[Floats, Indices]:
+    """The `count` columns that are left, and the row that each began as. Mixes `harmonics` in place."""
+    space, rows, random = Space.around(table[merging.POSITION]), np.arange(len(harmonics)), np.random.default_rng(0)
+    alive = np.ones(len(rows), bool)
+    while (excess := np.count_nonzero(alive) - count) > 0:
+        order = space.curve_order(table[merging.POSITION], random)
+        order = order[alive[order]]
+        table, rows = table.take(order, axis=1), rows[order]
+        first, second = _cheapest_pairs(table, random)[:, :excess]
+        swapped = table[merging.WEIGHT, second] > table[merging.WEIGHT, first]
+        first, second = np.where(swapped, [second, first], [first, second])[:, first.argsort()]
+        for block in blocks(len(first)):
+            kept, gone = first[block], second[block]
+            table[:, kept], shares = merging.merged(table.take(kept, axis=1), table.take(gone, axis=1))
+            harmonics[rows[kept]] += shares[:, None, None] * (harmonics[rows[gone]] - harmonics[rows[kept]])
+        alive = np.ones(len(rows), bool)
+        alive[second] = False
+        progress(len(harmonics) - len(rows) + len(second), len(harmonics) - count)
+    return table.compress(alive, axis=1), rows[alive]
+
+
+def _cheapest_pairs(table: Floats, random: np.random.Generator) -> Indices:
+    """Columns (2, n), cheapest first, with none in two pairs. A splat that is best removed is paired with itself."""
+    offers = threaded(partial(_best_partners, table), blocks(table.shape[1]))
+    errors, partners = (np.concatenate(parts) for parts in zip(*offers, strict=True))
+    # In a regular scene, offers that tie would each give way to the next, and a round would take only one.
+    errors = (errors + merging.TINY) * random.uniform(1, 1.1, len(errors))
+    first = errors.argsort()[: 1 + int(OFFERED * len(errors))]
+    pairs, ranks = np.array([first, partners[first]]), np.arange(len(first))
+    best = np.full(len(errors), len(first))
+    best[first] = ranks
+    np.minimum.at(best, pairs[1], ranks)
+    return np.asarray(pairs[:, (best[pairs] == ranks).all(axis=0)])
+
+
+def _best_partners(table: Floats, block: slice) -> tuple[Floats, Indices]:
+    own = table[:, block]
+    errors = np.full((PARTNERS + 1, own.shape[1]), np.inf, np.float32)
+    errors[0] = merging.removal_errors(own)
+    for step in range(1, PARTNERS + 1):
+        others = table[:, block.start + step : block.stop + step]
+        errors[step, : others.shape[1]] = merging.merging_errors(own[:, : others.shape[1]], others)
+    return errors.min(axis=0), np.arange(block.start, block.stop) + errors.argmin(axis=0)
