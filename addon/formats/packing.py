@@ -1,4 +1,4 @@
-"""What the compact formats share: sound values, rotations as three numbers, and an order that keeps neighbours together.
+"""What the compact formats share: sound values, rotations as three numbers, and an order that keeps neighbours near.
 
 The work is done a column at a time, since NumPy is slow along rows of three or four.
 """
@@ -14,20 +14,25 @@ from ..splats import Bytes, Floats, Splats
 from ..splats.subsets import subset, well_formed
 
 MORTON_BITS = 21  # for each axis
+SMALLEST_SCALE = math.exp(-20)  # a scale of zero has no logarithm
 LARGEST_COEFFICIENT = 1e4  # far beyond any colour, and its square is safe in float32
 
 
 def packable(splats: Splats) -> Splats:
-    """Without the flaws that would spread, through a shared range or palette, from one splat to others."""
+    """Without a fourth SH band, or the flaws that a shared range or palette would spread from one splat to others."""
     with np.errstate(all="ignore"):
         usable = well_formed(splats)
     if not usable.all():
         splats = subset(splats, usable)
-    rotations, harmonics = splats.rotations, splats.harmonics
+    rotations, harmonics = splats.rotations, splats.harmonics[:, :16]
     if not -LARGEST_COEFFICIENT <= harmonics.min(initial=0) <= harmonics.max(initial=0) <= LARGEST_COEFFICIENT:
         harmonics = np.nan_to_num(harmonics, posinf=0, neginf=0).clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
     rotations = rotations / np.sqrt(np.einsum("ij,ij->i", rotations, rotations))[:, None]
     return replace(splats, rotations=rotations, opacities=splats.opacities.clip(0, 1), harmonics=harmonics)
+
+
+def log_scales(splats: Splats) -> Floats:
+    return np.log(np.maximum(splats.scales, SMALLEST_SCALE))
 
 
 def smallest_three(quaternions: Floats) -> tuple[Bytes, Floats]:

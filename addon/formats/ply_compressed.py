@@ -1,15 +1,32 @@
-"""SuperSplat's compressed PLY, unpacked into the columns of a standard one."""
+"""SuperSplat's compressed PLY: four words a splat, mostly fractions of its chunk's ranges, and a byte a coefficient."""
 
-import math
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
+from plyfile import PlyData, PlyElement
 
-from ..splats import SH_CONSTANT, Doubles
-from .ply_tables import PlyFile, Table, column_names, columns
+from ..files import replacing
+from ..splats import SH_CONSTANT, Bytes, Floats, Splats
+from ..splats.blocks import for_each_block
+from .packing import from_smallest_three, log_scales, morton_order, packable, smallest_three
+from .ply_tables import PlyFile, Table, column_names, comments_on
+
+type Words = NDArray[np.uint32]
 
 SPLATS_PER_CHUNK = 256
+HALVINGS = 5
+RANGES = ("x", "y", "z"), ("scale_x", "scale_y", "scale_z"), ("r", "g", "b")
+WORDS = "packed_position", "packed_rotation", "packed_scale", "packed_color"
+VECTOR_BITS, ROTATION_BITS, COLOUR_BITS = (11, 10, 11), (10, 10, 10), (8, 8, 8, 8)
+REST_LIMIT = 4  # the higher coefficients' bytes span this on either side of zero
+UNPACKED = (
+    *("x", "y", "z", "scale_0", "scale_1", "scale_2", "f_dc_0", "f_dc_1", "f_dc_2"),
+    *("opacity_linear", "rot_0", "rot_1", "rot_2", "rot_3"),
+)
 
 
 def is_compressed(ply: PlyFile) -> bool:
@@ -17,42 +34,122 @@ def is_compressed(ply: PlyFile) -> bool:
 
 
 def unpack(ply: PlyFile) -> Table:
+    """The columns of a standard PLY. Raises ValueError if the tables do not fit together."""
     packed, chunks = ply.vertices, ply.tables["chunk"]
-    chunk_of = np.arange(len(packed)) // SPLATS_PER_CHUNK
+    rest_names = column_names(ply.tables["sh"]) if "sh" in ply.tables else ()
+    rest = structured_to_unstructured(ply.tables["sh"]) if rest_names else np.empty((len(packed), 0), np.uint8)
+    if rest.dtype != np.uint8 or len(rest) != len(packed) or len(chunks) * SPLATS_PER_CHUNK < len(packed):
+        raise ValueError("The tables disagree")
+    lows, highs = _ranges(chunks, "min", 0), _ranges(chunks, "max", 1)
+    rest_values = (np.arange(256, dtype=np.float32) - 127.5) * (REST_LIMIT / 128)
+    rest_values[[0, -1]] = -REST_LIMIT, REST_LIMIT
 
-    def within_chunk(fractions: Doubles, names: Sequence[str]) -> Doubles:
-        low, high = (columns(chunks, [f"{end}_{name}" for name in names])[chunk_of] for end in ("min", "max"))
-        values: Doubles = low + fractions * (high - low)
-        return values
+    rows = np.empty((len(packed), len(UNPACKED) + len(rest_names)), np.float32)
 
-    positions = within_chunk(_fractions(packed["packed_position"], (11, 10, 11)), "xyz")
-    log_scales = within_chunk(_fractions(packed["packed_scale"], (11, 10, 11)), [f"scale_{axis}" for axis in "xyz"])
-    rgba = _fractions(packed["packed_color"], (8, 8, 8, 8))
-    colours = within_chunk(rgba[:, :3], "rgb") if "min_r" in column_names(chunks) else rgba[:, :3]
-    groups = {"f_dc": (colours - 0.5) / SH_CONSTANT, "scale": log_scales, "rot": _rotations(packed["packed_rotation"])}
-    named = dict(zip("xyz", positions.T, strict=True)) | {"opacity_linear": rgba[:, 3]}
-    named |= {f"{group}_{index}": column for group, values in groups.items() for index, column in enumerate(values.T)}
-    if "sh" in ply.tables:
-        levels = ((np.arange(256) + 0.5) / 256 - 0.5) * 8
-        levels[[0, -1]] = -4, 4
-        named |= {name: levels[ply.tables["sh"][name]] for name in column_names(ply.tables["sh"])}
-    table = np.empty(len(packed), [(name, np.float32) for name in named])
-    for name, column in named.items():
-        table[name] = column
-    return table
+    def fill(block: slice) -> None:
+        position, rotation, scale, colour = (packed[name][block].astype("u4", casting="same_kind") for name in WORDS)
+        values = np.vstack([_split(position, VECTOR_BITS), _split(scale, VECTOR_BITS), _split(colour, COLOUR_BITS)])
+        chunk_of = np.arange(block.start, block.stop) // SPLATS_PER_CHUNK
+        low, high = lows.take(chunk_of, 1), highs.take(chunk_of, 1)
+        values[:9] = low + values[:9] * (high - low)
+        values[6:9] = (values[6:9] - 0.5) / SH_CONSTANT
+        rows[block, :10] = values.T
+        rows[block, 10:14] = from_smallest_three(rotation >> 30, 2 * _split(rotation, ROTATION_BITS).T - 1)
+        rows[block, 14:] = rest_values.take(rest[block])
 
-
-def _fractions(words: NDArray[np.uint32], widths: Sequence[int]) -> Doubles:
-    """Bit fields, the highest first, each from 0 to 1."""
-    shifts, largest = sum(widths) - np.cumsum(widths), 2 ** np.array(widths) - 1
-    fractions: Doubles = (words[:, None] >> shifts & largest) / largest
-    return fractions
+    for_each_block(len(packed), fill)
+    return _as_table(rows, (*UNPACKED, *rest_names))
 
 
-def _rotations(words: NDArray[np.uint32]) -> Doubles:
-    smallest = (_fractions(words, (10, 10, 10)) - 0.5) * math.sqrt(2)
-    is_largest = (words >> 30)[:, None] == np.arange(4)
-    rotations = np.empty((len(words), 4))
-    rotations[~is_largest] = smallest.ravel()
-    rotations[is_largest] = np.sqrt(np.maximum(1 - (smallest**2).sum(1), 0))
-    return rotations
+def _ranges(chunks: Table, end: str, default_colour: float) -> Floats:
+    """(9, chunks). Old files have no ranges for colour."""
+    groups = RANGES if f"{end}_r" in column_names(chunks) else RANGES[:2]
+    ends = np.full((9, len(chunks)), default_colour, np.float32)
+    ends[: 3 * len(groups)] = [chunks[f"{end}_{name}"] for group in groups for name in group]
+    return ends
+
+
+def _split(words: Words, widths: Sequence[int]) -> Floats:
+    """Bit fields (fields, n), the highest first, each from 0 to 1."""
+    shifts, largest = _fields(widths)
+    return np.asarray((words >> shifts & largest).astype(np.float32) / largest.astype(np.float32))
+
+
+def _join(fractions: Floats, widths: Sequence[int]) -> Words:
+    shifts, largest = _fields(widths)
+    fields = (fractions * largest.astype(np.float32) + 0.5).astype(np.uint32)
+    return np.asarray(np.bitwise_or.reduce(fields << shifts))
+
+
+def _fields(widths: Sequence[int]) -> tuple[Words, Words]:
+    """Each field's shift and its largest value, as columns."""
+    bits = np.array(widths, np.uint32)[:, None]
+    return sum(widths) - bits.cumsum(0, np.uint32), (1 << bits) - 1
+
+
+def write_compressed_ply(path: Path, splats: Splats) -> None:
+    """Writes SH up to degree 3. The splats are reordered so that each chunk's ranges are narrow."""
+    splats = packable(splats)
+    count, order = len(splats), _compact_order(splats.positions)
+    filled = np.concatenate([order, order[-1:].repeat(-count % SPLATS_PER_CHUNK)])
+    groups = splats.positions, log_scales(splats), 0.5 + SH_CONSTANT * splats.harmonics[:, 0]
+    (positions, scales, colours), ranges = zip(
+        *(_within_chunks(group.take(filled, 0)) for group in groups), strict=True
+    )
+    largest, others = smallest_three(splats.rotations.take(filled, 0))
+    words = (
+        _join(positions, VECTOR_BITS),
+        largest.astype(np.uint32) << 30 | _join(others.T / 2 + 0.5, ROTATION_BITS),
+        _join(scales, VECTOR_BITS),
+        _join(np.vstack([colours, splats.opacities.take(filled)]), COLOUR_BITS),
+    )
+    range_names = [f"{end}_{name}" for group in RANGES for end in ("min", "max") for name in group]
+    tables = {
+        "chunk": _as_table(np.vstack(ranges).T, range_names),
+        "vertex": _as_table(np.column_stack(words)[:count], WORDS),
+    }
+    if splats.sh_degree:
+        rest = _rest_bytes(splats.harmonics[:, 1:]).take(order, 0)
+        tables["sh"] = _as_table(rest, [f"f_rest_{index}" for index in range(rest.shape[1])])
+    elements = [PlyElement.describe(table, name) for name, table in tables.items()]
+    with replacing(path) as stream:
+        PlyData(elements, byte_order="<", comments=comments_on(splats)).write(stream)
+
+
+def _compact_order(positions: Floats) -> NDArray[np.intp]:
+    """Morton order. Its jumps would widen chunks, so each run is then halved across its coarsest side, repeatedly."""
+    order, size = morton_order(positions), SPLATS_PER_CHUNK << HALVINGS
+    while size > SPLATS_PER_CHUNK:
+        groups = order[: len(order) // size * size].reshape(-1, size)
+        places = np.array([axis.take(groups) for axis in positions.T])
+        widest = places[(np.ptp(places, axis=2) / _fields(VECTOR_BITS)[1]).argmax(0), np.arange(len(groups))]
+        size //= 2
+        groups[:] = np.take_along_axis(groups, widest.argpartition(size), 1)
+    return order
+
+
+def _within_chunks(values: Floats) -> tuple[Floats, Floats]:
+    """Rows (n, 3) as fractions (3, n) of their chunks' ranges, and those ranges' lows and highs (6, chunks)."""
+    chunked = np.array(values.T, order="C").reshape(3, -1, SPLATS_PER_CHUNK)
+    lows, highs = chunked.min(2), chunked.max(2)
+    chunked -= lows[..., None]
+    chunked /= np.where(highs > lows, highs - lows, 1)[..., None]
+    return chunked.reshape(3, -1), np.vstack([lows, highs])
+
+
+def _rest_bytes(rest: Floats) -> Bytes:
+    """From (n, k, 3) to (n, 3k), a channel at a time."""
+    count, per_channel, _ = rest.shape
+    levels = np.empty((count, 3, per_channel), np.uint8)
+
+    def fill(block: slice) -> None:
+        scaled = (rest[block] * (128 / REST_LIMIT) + 128).clip(0, 255).astype(np.uint8)
+        for channel in range(3):
+            levels[block, channel] = scaled[:, :, channel]
+
+    for_each_block(count, fill)
+    return levels.reshape(count, 3 * per_channel)
+
+
+def _as_table(rows: NDArray[Any], names: Sequence[str]) -> Table:
+    return np.ascontiguousarray(rows).view([(name, rows.dtype) for name in names])[:, 0]

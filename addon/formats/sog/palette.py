@@ -28,7 +28,7 @@ POINTS_AT_ONCE = 1 << 20
 
 
 def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Indices]:
-    """At most `size` centres for points (n, d) with positive weights, and each point's centre.
+    """At most `size` centres, up to 65,536, for points (n, d) with positive weights, and each point's centre.
 
     Centres with near indices tend to be alike.
     """

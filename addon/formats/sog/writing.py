@@ -1,4 +1,4 @@
-"""SOG version 2, which every SOG viewer reads. Only SH degree 4 gets version 3, since nothing older holds it."""
+"""SOG version 2. Viewers that read version 3 read it too, and those that do not may misread version 3 silently."""
 
 import io
 import json
@@ -14,23 +14,23 @@ from PIL import Image, WebPImagePlugin
 
 from ...files import replacing
 from ...splats import Bytes, Floats, Splats
-from ..packing import morton_codes, packable, smallest_three
+from ...splats.blocks import THREADS
+from ..packing import log_scales, morton_codes, packable, smallest_three
+from ..values import nearest_bytes
 from .codebook import fit_codebook
-from .layout import ENTRIES_PER_ROW, FIRST_TAG, HALF_TURN, META, NO_TURN, OPAQUE, POSITION_LEVELS
+from .layout import ENTRIES_PER_ROW, FIRST_TAG, META, POSITION_LEVELS
 from .palette import fit_palette
 
-SMALLEST_SCALE = math.exp(-20)
 LARGEST_PALETTE = 1 << 16
-EFFORT = {"method": 1, "quality": 0}
+EFFORT = {"method": 1, "quality": 0}  # libwebp's default takes five times as long, to save under 1%
 AREA_EXPONENT = 0.25
-ROUNDING_SHARE = 0.02
+ROUNDING_SHARE = 0.15  # what rounding the palette may add to the squared error of using a palette at all
 
 
 def write_sog(path: Path, splats: Splats) -> None:
-    """Writes a zip. The splats are reordered so that neighbours in space are neighbours in the images."""
+    """Writes a zip, with SH up to degree 3. The splats are reordered, so that neighbouring pixels are alike."""
     splats = packable(splats)
-    version = 3 if splats.sh_degree > 3 else 2
-    meta: dict[str, Any] = {"version": version, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
+    meta: dict[str, Any] = {"version": 2, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
     if splats.antialiased:
         meta["model"] = "antialiased"
     extras = {"offset": splats.origin if splats.origin.any() else None, "up": splats.up}
@@ -39,7 +39,7 @@ def write_sog(path: Path, splats: Splats) -> None:
     levels, meta["means"] = _position_levels(splats.positions)
     order = np.argsort(morton_codes(levels))
     files: dict[str, Future[bytes]] = {}
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
 
         def add(group: str, name: str, pixels: Bytes) -> None:
             meta.setdefault(group, {}).setdefault("files", []).append(f"{name}.webp")
@@ -47,15 +47,13 @@ def write_sog(path: Path, splats: Splats) -> None:
 
         add("means", "means_l", levels.astype(np.uint8))
         add("means", "means_u", (levels >> 8).astype(np.uint8))
-        add("quats", "quats", (_as_turns if version == 3 else _as_tagged)(splats.rotations))
-        log_scales = np.log(np.maximum(splats.scales, SMALLEST_SCALE))
-        meta["scales"], indices = _coded(log_scales)
+        add("quats", "quats", _tagged(splats.rotations))
+        meta["scales"], indices = _coded(log_scales(splats))
         add("scales", "scales", indices)
         meta["sh0"], indices = _coded(splats.harmonics[:, 0])
-        alphas = OPAQUE * np.sqrt(splats.opacities) if version == 3 else 255 * splats.opacities
-        add("sh0", "sh0", np.column_stack([indices, alphas.round().astype(np.uint8)]))
+        add("sh0", "sh0", np.column_stack([indices, nearest_bytes(255 * splats.opacities)]))
         if splats.sh_degree:
-            meta["shN"], centres, labels = _palette(splats, log_scales)
+            meta["shN"], centres, labels = _palette(splats)
             add("shN", "shN_centroids", centres)
             add("shN", "shN_labels", labels)
 
@@ -76,16 +74,9 @@ def _position_levels(positions: Floats) -> tuple[NDArray[np.uint16], dict[str, A
     return levels, dict(zip(("mins", "maxs"), np.transpose(ranges).tolist(), strict=True))
 
 
-def _as_tagged(rotations: Floats) -> Bytes:
+def _tagged(rotations: Floats) -> Bytes:
     largest, others = smallest_three(rotations)
-    return np.column_stack([*(others.T * 127.5 + 128).astype(np.uint8), FIRST_TAG + largest])
-
-
-def _as_turns(rotations: Floats) -> Bytes:
-    """The exponential map: the axis, scaled so that a half turn has length 1."""
-    half_angles = np.arccos(np.abs(rotations[:, :1]).clip(0, 1))
-    turns = rotations[:, 1:] * np.copysign(2 / math.pi / np.sinc(half_angles / math.pi), rotations[:, :1])
-    return np.asarray((turns * HALF_TURN + NO_TURN).round().astype(np.uint8))
+    return np.column_stack([*nearest_bytes((others.T + 1) * 127.5), FIRST_TAG + largest])
 
 
 def _coded(values: Floats) -> tuple[dict[str, Any], Bytes]:
@@ -93,17 +84,17 @@ def _coded(values: Floats) -> tuple[dict[str, Any], Bytes]:
     return {"codebook": codebook.tolist()}, indices
 
 
-def _palette(splats: Splats, log_scales: Floats) -> tuple[dict[str, Any], Bytes, Bytes]:
+def _palette(splats: Splats) -> tuple[dict[str, Any], Bytes, Bytes]:
     """The group's part of meta.json, the palette's image, and each splat's label as a pixel."""
     coefficients = splats.harmonics.shape[1] - 1
     points = splats.harmonics[:, 1:].reshape(len(splats), 3 * coefficients)
-    weights = _prominence(splats.opacities, log_scales)
     size = min(LARGEST_PALETTE, 1 << max(len(splats).bit_length() - 1, 0))
-    centres, labels = fit_palette(points, weights, size)
-    error = np.mean((points[::16] - centres[labels[::16]]) ** 2)
-    step = math.sqrt(12 * ROUNDING_SHARE * error)
-    if step:
-        centres = np.round(centres / step) * step
+    centres, labels = fit_palette(points, _prominence(splats), size)
+    # Fewer distinct values take fewer bits.
+    sample = slice(None, None, len(points) // LARGEST_PALETTE + 1)
+    if (errors := points[sample] - centres[labels[sample]]).any():
+        step = math.sqrt(12 * ROUNDING_SHARE * np.square(errors, dtype=np.float64).mean())
+        centres = (np.round(centres / np.float64(step)) * step).astype(np.float32)
     group, indices = _coded(centres)
 
     # Entries run down the columns, since WebP can predict a pixel from the one above it, of the same coefficient.
@@ -114,11 +105,11 @@ def _palette(splats: Splats, log_scales: Floats) -> tuple[dict[str, Any], Bytes,
     return group, image, labels.astype("<u4")[:, None].view(np.uint8)[:, :3]
 
 
-def _prominence(opacities: Floats, log_scales: Floats) -> Floats:
+def _prominence(splats: Splats) -> Floats:
     """How much each splat's colour shows. Size counts for little, since large splats tend to be far away."""
-    x, y, z = log_scales.T
+    x, y, z = log_scales(splats).T
     log_areas = x + y + z - np.minimum(np.minimum(x, y), z)
-    return np.asarray((opacities + 1 / 255) * np.exp(AREA_EXPONENT * log_areas))
+    return np.asarray((splats.opacities + 1 / 255) * np.exp(AREA_EXPONENT * log_areas))
 
 
 def _square(pixels: Bytes) -> Bytes:
