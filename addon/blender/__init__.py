@@ -1,6 +1,6 @@
 """Everything that imports bpy or gpu, one module or folder a feature."""
 
-from importlib import import_module
+from .parts import registration
 
 # Each has `register` and `unregister`. They are registered in this order.
 FEATURES = [
@@ -15,16 +15,9 @@ FEATURES = [
     "panels",
     "drawing",
     "viewport",
+    "editing",
     "camera_tools",
     "render",
 ]
 
-
-def register() -> None:
-    for name in FEATURES:
-        import_module(f".{name}", __package__).register()
-
-
-def unregister() -> None:
-    for name in reversed(FEATURES):
-        import_module(f".{name}", __package__).unregister()
+register, unregister = registration(__name__, FEATURES)

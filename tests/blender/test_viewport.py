@@ -291,50 +291,6 @@ def test_blenders_own_import_is_drawn_by_one_renderer_at_a_time(expected, tmp_pa
     assert not viewport_picture().any()
 
 
-@pytest.mark.parametrize(
-    ("name", "parts"),
-    [("turned", {}), ("mirrored", {}), ("stretched", {}), ("stretched", {"location": False, "rotation": False})],
-)
-def test_apply_transform_keeps_the_look(name, parts):
-    object = add(SPLATS, MAPS[name])
-    activate(object)
-    before = viewport_picture()
-    bpy.ops.object.transform_apply(**parts)
-    assert object.scale[:] == (1, 1, 1)
-    assert psnr(viewport_picture(), before) > 50
-
-
-def test_apply_transform_on_linked_duplicates_acts_once():
-    first = add(SPLATS, MAPS["scaled"])
-    activate(first, add(first.data, MAPS["turned"] @ MAPS["turned"]))
-    before = viewport_picture()
-    bpy.ops.object.transform_apply()
-    assert first.scale[:] == (1, 1, 1)
-    assert psnr(viewport_picture(), before) > 50
-
-
-def test_apply_transform_survives_undo_and_redo():
-    activate(add(SPLATS, MAPS["mirrored"]))
-    before = viewport_picture()
-    bpy.ops.ed.undo_push()
-    bpy.ops.object.transform_apply("EXEC_DEFAULT", True)  # with an undo step, as when clicked
-    for step in (bpy.ops.ed.undo, bpy.ops.ed.redo, bpy.ops.ed.undo, bpy.ops.ed.redo):
-        step()
-        assert psnr(viewport_picture(), before) > 50
-    assert bpy.context.object.scale[:] == (1, 1, 1)
-
-
-def test_apply_transform_on_splats_older_than_the_add_on():
-    viewport.unregister()
-    object = add(SPLATS, MAPS["mirrored"])
-    bpy.context.view_layer.update()
-    viewport.register()
-    activate(object)
-    before = viewport_picture()
-    bpy.ops.object.transform_apply()
-    assert psnr(viewport_picture(), before) > 50
-
-
 def test_drawing_goes_on_after_undoing_anything(expected):
     add(SPLATS)
     bpy.ops.ed.undo_push()

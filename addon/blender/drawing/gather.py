@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...splats import Doubles, Floats, Splats
-from .. import objects
+from .. import attributes, objects
 from ..pointcloud import from_pointcloud, holds_splats, is_splat, stored_fields
 from .upload import UploadedSplats
 
@@ -122,16 +122,7 @@ def _read(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> tuple[Splats
     splats = from_pointcloud(cloud)
     if is_splat(source):
         splats = replace(splats, **stored_fields(source.data))
-    return splats, _selection(cloud) if source.mode == "EDIT" else None
-
-
-def _selection(cloud: bpy.types.PointCloud) -> Floats:
-    attribute = cloud.attributes.get(".selection")
-    if attribute is None:  # how Blender says that everything is selected
-        return np.ones(len(cloud.points), np.float32)
-    values = np.empty(len(cloud.points), bool if attribute.data_type == "BOOLEAN" else np.float32)
-    attribute.data.foreach_get("value", values)
-    return values.astype(np.float32)
+    return splats, attributes.selection(cloud).astype(np.float32) if source.mode == "EDIT" else None
 
 
 _gatherers: WeakSet[Gatherer[Any]] = WeakSet()

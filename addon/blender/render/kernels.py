@@ -56,6 +56,13 @@ def release() -> None:
     _link = None
 
 
+def register() -> None:
+    """The worker starts with the first frame that needs it."""
+
+
+unregister = release
+
+
 class KernelPainter:
     def __init__(self, device: str) -> None:
         self.gatherer = Gatherer(everything=True, upload=self._store)

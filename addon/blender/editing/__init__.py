@@ -1,0 +1,9 @@
+"""Cropping, cleaning, selecting, joining and transforming splats, and keeping Blender's own tools right for them."""
+
+from ..parts import registration
+from .capture_link import capture_from_object
+from .shown import shown_splats
+
+__all__ = ["capture_from_object", "register", "shown_splats", "unregister"]
+
+register, unregister = registration(__name__, ["watch", "cropping", "cleaning", "selecting", "arranging", "panel"])

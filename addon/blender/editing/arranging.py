@@ -1,0 +1,93 @@
+"""Apply Transform and Join. Blender's own operators move the positions, and the rest of each splat is made to follow."""
+
+from contextlib import AbstractContextManager
+
+import bpy
+import numpy as np
+
+from ...errors import InputError
+from .. import objects
+from ..drawing import drawn_by_blender
+from ..pointcloud import ANTIALIASED, is_splat
+from . import capture_link, crops, values, watch
+from .operator import SplatEdit, editable, leave_edit_mode, own_cloud
+
+
+class SPLATSMITH_OT_apply_transform(SplatEdit):
+    """Move the selected splats' transforms into their data, sizes, rotations and colors included"""
+
+    bl_idname = "splatsmith.apply_transform"
+    bl_label = "Apply Transform"
+
+    location: bpy.props.BoolProperty(name="Location", default=True)
+    rotation: bpy.props.BoolProperty(name="Rotation", default=True)
+    scale: bpy.props.BoolProperty(name="Scale", default=True)
+
+    def edit(self, context: bpy.types.Context, object: bpy.types.Object) -> str:
+        chosen = [_solid(each) for each in _selected(context) or [object]]
+        leave_edit_mode(context)
+        with watch.paused():
+            for each in chosen:
+                cloud, before = own_cloud(each), capture_link.local_matrix(each)
+                with _only(context, [each]):
+                    bpy.ops.object.transform_apply(location=self.location, rotation=self.rotation, scale=self.scale)
+                matrix = np.linalg.solve(capture_link.local_matrix(each), before).astype(np.float64)
+                values.carry(cloud, matrix)
+                capture_link.note_applied(cloud, matrix)
+        return f"Applied the transform of {', '.join(each.name for each in chosen)}"
+
+
+class SPLATSMITH_OT_join(SplatEdit):
+    """Join the selected splats into the active one, as they stand"""
+
+    bl_idname = "splatsmith.join"
+    bl_label = "Join"
+
+    def edit(self, context: bpy.types.Context, object: bpy.types.Object) -> str:
+        others = [editable(each) for each in _selected(context) if each != object]
+        if not others:
+            raise InputError("Select two or more splats to join")
+        for other in others:
+            if any(modifier.show_viewport for modifier in other.modifiers):
+                raise InputError(f"{other.name}: apply or remove its crops and modifiers first, as joining drops them")
+        self._warn(_solid(object), others)
+
+        object_from_world = np.linalg.inv(np.array(object.matrix_world, np.float64))
+        ends = np.cumsum([len(each.data.points) for each in (object, *others)]).tolist()
+        matrices = [object_from_world @ np.array(other.matrix_world) for other in others]
+        parts = list(zip(matrices, map(slice, ends, ends[1:]), strict=True))
+        leave_edit_mode(context)
+        with watch.paused():
+            by_blender = drawn_by_blender(own_cloud(object))
+            with _only(context, [object, *others]):
+                bpy.ops.object.join()
+            values.finish_join(object.data, parts, by_blender)
+        objects.select_only(context, object)
+        return f"{object.name} has {len(object.data.points):,} splats"
+
+    def _warn(self, object: bpy.types.Object, others: list[bpy.types.Object]) -> None:
+        if crops.live_crops(object):
+            self.report({"WARNING"}, f"The crop of {object.name} now acts on all the splats")
+        for other in others:
+            if bool(other.data.get(ANTIALIASED)) != bool(object.data.get(ANTIALIASED)):
+                self.report({"WARNING"}, f"{other.name} takes the antialiasing of {object.name}, which shows from afar")
+
+
+def _selected(context: bpy.types.Context) -> list[bpy.types.Object]:
+    return list(filter(is_splat, context.view_layer.objects.selected))
+
+
+def _solid(object: bpy.types.Object) -> bpy.types.Object:
+    if not editable(object).matrix_world.determinant():
+        raise InputError(f"{object.name}: has a scale of zero")
+    return object
+
+
+def _only(context: bpy.types.Context, chosen: list[bpy.types.Object]) -> AbstractContextManager[object]:
+    override: AbstractContextManager[object] = context.temp_override(
+        object=chosen[0], active_object=chosen[0], selected_editable_objects=chosen
+    )
+    return override
+
+
+register, unregister = bpy.utils.register_classes_factory([SPLATSMITH_OT_apply_transform, SPLATSMITH_OT_join])
