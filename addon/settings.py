@@ -7,6 +7,7 @@ from typing import Any
 from .errors import InputError
 
 MOST_SPLATS = 30_000_000
+AXIS_CHOICES = {sign + axis: f"{sign or '+'}{axis.upper()}" for axis in "xyz" for sign in ("", "-")}
 
 
 @dataclass(frozen=True)
@@ -145,10 +146,33 @@ class TurntableSettings(Settings):
         "auto",
         "Up",
         "The axis that points up in the file. Write --up=-z for a negative one",
-        choices={
-            "auto": "As the capture's photos were held, or else -y",
-            **{sign + axis: f"{sign or '+'}{axis.upper()}" for axis in "xyz" for sign in ("", "-")},
-        },
+        choices={"auto": "As the capture's photos were held, or else as the file or its format says", **AXIS_CHOICES},
     ).as_field()
     background: str = Setting("black", "Background", "A colour's name or #rrggbb, or transparent for a PNG").as_field()
     device: str = DEVICE.as_field()
+
+
+@dataclass(frozen=True)
+class ConvertSettings(Settings):
+    up: str = Setting(
+        "auto",
+        "Up",
+        "The axis that points up in the input. Write --up=-z for a negative one",
+        choices={"auto": "As the file or its format says", **AXIS_CHOICES},
+    ).as_field()
+    output_up: str = Setting(
+        "auto",
+        "Output Up",
+        "The axis that is to point up in the output",
+        choices={
+            "auto": "The format's usual one; but PLY, compressed PLY and SOG keep each other's coordinates",
+            "keep": "Leave the coordinates as they are",
+            **AXIS_CHOICES,
+        },
+    ).as_field()
+    reduce: int = Setting(
+        0, "Reduce To", "Keep at most this many splats, those that show most. 0 keeps all", limits=(0, MOST_SPLATS)
+    ).as_field()
+    sh_degree: int = Setting(
+        4, "SH Degree", "Drop the bands of view-dependent colour above this one", limits=(0, 4)
+    ).as_field()

@@ -1,6 +1,7 @@
 """Splats as point clouds, in the attributes that Blender 5.3 uses for its own."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..splats import Doubles, Floats, Splats
+from ..splats.blocks import copy_rows
 
 FORMAT_VERSION = 1
 # Blender takes longer over points of no size than we do over the splats, and only this display leaves them out.
@@ -77,7 +79,7 @@ def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
     harmonics = np.empty((len(base), _harmonic_terms(cloud), 3), np.float32)
     harmonics[:, 0] = base[:, :3]
     for term in range(1, harmonics.shape[1]):
-        harmonics[:, term] = _read(cloud, HARMONIC.format(term - 1))
+        copy_rows(harmonics[:, term], _read(cloud, HARMONIC.format(term - 1)))
     return Splats(
         positions=_read(cloud, "position"),
         scales=_read(cloud, "scale"),
@@ -86,6 +88,12 @@ def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
         harmonics=harmonics,
         **stored_fields(cloud),
     )
+
+
+def from_evaluated(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> Splats:
+    """The splats of an evaluated point cloud, with the stored fields of the original object that it came from."""
+    splats = from_pointcloud(cloud)
+    return replace(splats, **stored_fields(source.data)) if is_splat(source) else splats
 
 
 def stored_fields(cloud: bpy.types.PointCloud) -> dict[str, Any]:

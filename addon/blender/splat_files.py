@@ -1,7 +1,7 @@
 """Importing and exporting splats.
 
 The attributes keep a file's own coordinates and the object's rotation stands them upright, so nothing is lost on the
-way in and out.
+way in and out. The object remembers how it was stood up, and an export to the same format undoes that.
 """
 
 from dataclasses import replace
@@ -11,21 +11,29 @@ from typing import ClassVar
 import bpy
 import numpy as np
 from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_drop
+from mathutils import Matrix
 
 from ..errors import InputError
-from ..formats.ply import read_ply, write_ply
-from ..splats.transform import transformed
+from ..formats import table
+from ..formats.axes import AXES
+from ..formats.values import Note, assembled, mended
+from ..splats import Splats
 from . import objects, pointcloud
-from .captures import placement, tree
+from .captures import tree
+from .file_frames import FileFrame, frame_for, remember
 from .render import show_photo_colours
+from .shown_splats import shown_by
 
-AXES = {"-Y": (0, -1, 0), "Y": (0, 1, 0), "Z": (0, 0, 1), "-Z": (0, 0, -1), "X": (1, 0, 0), "-X": (-1, 0, 0)}
-USUAL_UP = AXES["-Y"]
-FILE_FROM_WORLD = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
+AXIS_ITEMS = [(axis.upper(), axis.upper(), "") for axis in AXES]
+EXTENSIONS = list(dict.fromkeys(Path(f"name{suffix}").suffix for suffix in table.SUFFIXES))
+PATTERNS = ";".join(f"*{extension}" for extension in EXTENSIONS)
+MENU_TEXT = (
+    f"Gaussian Splats ({', '.join(dict.fromkeys(Path(f'name{each.suffixes[0]}').suffix for each in table.FORMATS))})"
+)
 
 
 class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
-    """Add Gaussian splats from a PLY file. They are stored in the .blend"""
+    """Add Gaussian splats from a file. They are stored in the .blend"""
 
     bl_idname = "splatsmith.import_splats"
     bl_label = "Import Splats"
@@ -38,14 +46,11 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
         subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
     )
     files: bpy.props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
-    filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
+    filter_glob: bpy.props.StringProperty(default=f"{PATTERNS};{table.SOG_INDEX}", options={"HIDDEN"})
     up: bpy.props.EnumProperty(
         name="Up",
         description="The axis that points up in the file",
-        items=[
-            ("AUTO", "Automatic", "What the file says, or else -Y, as most splat files have it"),
-            *((axis, axis, "") for axis in AXES),
-        ],
+        items=[("AUTO", "Automatic", "What the file says, or else what is usual for its format"), *AXIS_ITEMS],
     )
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
@@ -64,10 +69,14 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
         return {"FINISHED" if imported else "CANCELLED"}
 
     def _import(self, context: bpy.types.Context, path: Path) -> None:
-        splats = read_ply(path, note=lambda text: self.report({"WARNING"}, text))
-        object = pointcloud.to_object(splats, path.stem)
-        up = AXES.get(self.up, USUAL_UP if splats.up is None else splats.up)
-        object.rotation_euler = placement.standing(up).to_euler()
+        splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text))
+        splats, format = replace(splats, up=AXES.get(self.up.lower(), splats.up)), table.format_of(path)
+        assert format
+        assert splats.up is not None
+        name = path.parent.name if path.name == table.SOG_INDEX else table.without_suffix(path.name)
+        object, frame = pointcloud.to_object(splats, name), FileFrame(splats.up, splats.origin)
+        object.rotation_euler = Matrix(frame.world_from_file).to_euler()
+        remember(object, format, frame)
         objects.link(context, object)
         objects.select_only(context, object)
         if change := show_photo_colours(context.scene):
@@ -75,37 +84,64 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
 
 
 class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
-    """Save the splat as a PLY file, with its modifiers applied"""
+    """Save the selected splats as one file, as they are shown"""
 
     bl_idname = "splatsmith.export_splats"
     bl_label = "Export Splats"
 
-    filename_ext = ".ply"
     filepath: bpy.props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "PATH_SUPPORTS_BLEND_RELATIVE"})
-    filter_glob: bpy.props.StringProperty(default="*.ply", options={"HIDDEN"})
+    filter_glob: bpy.props.StringProperty(default=PATTERNS, options={"HIDDEN"})
+    suffix: bpy.props.EnumProperty(
+        name="Format",
+        description="Changes how the name ends in the file browser, which is what chooses the format",
+        items=[(suffix, f"{each.name} ({suffix})", "") for each in table.FORMATS for suffix in each.suffixes],
+    )
     as_placed: bpy.props.BoolProperty(
         name="As Placed",
-        description="Save it as it stands in the scene, with -Y up as viewers expect. Otherwise keep its coordinates",
+        description="Save the splats as they stand in the scene. Otherwise in the active splat's own coordinates",
+        default=True,
     )
+    up: bpy.props.EnumProperty(
+        name="Up",
+        description="The axis that is to point up in a file that is saved as placed",
+        items=[
+            ("AUTO", "Automatic", "As it was imported, if from this format. Otherwise what is usual for the format"),
+            *AXIS_ITEMS,
+        ],
+    )
+    _suffix_shown = ""
+
+    @property
+    def filename_ext(self) -> str:
+        return str(self.suffix)
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Select a splat")
-        return current_splat(context) is not None
+        may_make_splats = (
+            each.modifiers or each.is_instancer or pointcloud.is_splat(each) for each in _selected(context)
+        )
+        return current_splat(context) is not None or any(may_make_splats)
+
+    def check(self, context: bpy.types.Context) -> bool:
+        """Keeps the name and the format alike in the file browser, whichever of them the user changed."""
+        before, stem = self.filepath, table.without_suffix(self.filepath)
+        if (typed := before[len(stem) :].lower()) and self._suffix_shown in ("", self.suffix):
+            self.suffix = typed
+        elif bpy.path.basename(before):
+            self.filepath = stem + self.suffix
+        self._suffix_shown = self.suffix
+        return bool(self.filepath != before)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        object, path = current_splat(context), objects.absolute(self.filepath)
-        assert object
+        path = objects.absolute(self.filepath)
+
+        def note(text: str) -> None:
+            self.report({"WARNING"}, text)
+
         try:
-            if path.suffix.lower() != self.filename_ext:
-                raise InputError(f"{path}: the name must end in {self.filename_ext}")
-            evaluated = object.evaluated_get(context.evaluated_depsgraph_get())
-            splats = replace(pointcloud.from_pointcloud(evaluated.data), **pointcloud.stored_fields(object.data))
-            if self.as_placed:
-                file_from_object = FILE_FROM_WORLD @ np.array(evaluated.matrix_world)
-                splats = transformed(replace(splats, origin=np.zeros(3)), file_from_object)
-                splats = replace(splats, up=np.array(USUAL_UP, np.float64))  # the scene's up, however it was turned
-            write_ply(path, splats)
+            splats = _exported(context, path, self.as_placed, self.up.lower(), note)
+            table.write_splats(path, splats, note)
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -113,10 +149,33 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
         return {"FINISHED"}
 
 
+def _exported(context: bpy.types.Context, path: Path, as_placed: bool, up: str, note: Note) -> Splats:
+    """The splats that the selection shows, or else the current splat's, in the file's coordinates."""
+    format, depsgraph, current = table.format_named(path), context.evaluated_depsgraph_get(), current_splat(context)
+    shown = shown_by(_selected(context), depsgraph) or shown_by([current] if current else [], depsgraph)
+    if not shown:
+        raise InputError(f"{path}: there are no splats to write: the selected objects show none")
+    main = next((each.owner for each in shown if each.owner == current), shown[0].owner)
+    if as_placed:
+        frame = FileFrame(AXES[up]) if up in AXES else frame_for(main, format)
+        file_from_world, origin, direction = frame.world_from_file.T, frame.origin, frame.up
+    else:
+        file_from_world = np.linalg.pinv(np.array(main.evaluated_get(depsgraph).matrix_world, np.float64))
+        stored = pointcloud.stored_fields(main.data or main)
+        origin, direction = stored["origin"], stored["up"]
+    parts = [(mended(each.splats, path, note), each.places(file_from_world)) for each in shown]
+    whole = assembled(path, parts, note)
+    return replace(whole, origin=whole.origin + origin, up=direction)
+
+
+def _selected(context: bpy.types.Context) -> list[bpy.types.Object]:
+    return list(context.view_layer.objects.selected)
+
+
 class SPLATSMITH_FH_splats(bpy.types.FileHandler):
     bl_label = "Gaussian Splats"
     bl_import_operator = "splatsmith.import_splats"
-    bl_file_extensions = ".ply"
+    bl_file_extensions = ";".join(EXTENSIONS)
 
     @classmethod
     def poll_drop(cls, context: bpy.types.Context) -> bool:
@@ -133,11 +192,11 @@ def current_splat(context: bpy.types.Context) -> bpy.types.Object | None:
 
 
 def _import_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-    menu.layout.operator("splatsmith.import_splats", text="Gaussian Splats (.ply)")
+    menu.layout.operator("splatsmith.import_splats", text=MENU_TEXT)
 
 
 def _export_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-    menu.layout.operator("splatsmith.export_splats", text="Gaussian Splats (.ply)")
+    menu.layout.operator("splatsmith.export_splats", text=MENU_TEXT)
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(

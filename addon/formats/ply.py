@@ -1,55 +1,42 @@
 """The standard splat PLY, and plain coloured points."""
 
 import math
-from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import replacing
 from ..splats import SH_CONSTANT, Bytes, Doubles, Floats, Splats
+from ..splats.blocks import blocks, in_parallel
+from ..splats.subsets import Mask
 from . import ply_compressed
-from .ply_tables import PlyFile, Table, blocks, column_names, columns, read_tables, vertex_header
+from .ply_tables import PlyFile, Table, column_names, columns, comments_on, read_tables, vertex_header
+from .values import LOG_SCALE_LIMIT, Note, check_count, decoded
 
 POSITION = ("x", "y", "z")
 COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
 SCALE = ("scale_0", "scale_1", "scale_2")
 ROTATION = ("rot_0", "rot_1", "rot_2", "rot_3")
-ANTIALIASED = ("SplatRenderMode: mip", "antialiased 1")  # we write the first
 REST_COUNTS = (0, 9, 24, 45, 72)  # by SH degree
 DISC_THICKNESS = 1e-6
-LOG_SCALE_LIMIT = 40.0  # a variance then stays within float32
 OPACITY_MARGIN = 1e-7  # keeps logits finite
 
 
-def read_ply(path: Path, note: Callable[[str], None] = lambda _: None) -> Splats:
+def read_ply(path: Path, note: Note = lambda _: None) -> Splats:
     """The splats in a PLY. `note` is told how many had to be dropped or repaired."""
     ply = read_tables(path)
     table = _splat_table(ply, path)
-    count, rest = len(table), _rest_names(table, path)
-    origin = _far_centre(table)
-    shapes = (3,), (3,), (4,), (), (1 + len(rest) // 3, 3)
-    arrays = [np.empty((count, *shape), np.float32) for shape in shapes]
-    usable, repaired = np.empty(count, bool), np.empty(count, bool)
-    with np.errstate(all="ignore"):
-        for block in blocks(count):
-            usable[block], repaired[block] = _decode(table[block], rest, origin, *(array[block] for array in arrays))
-    if not usable.all():
-        if not usable.any():
-            raise InputError(f"{path}: none of its {count:,} splats has finite values")
-        note(f"{path.name}: dropped {count - usable.sum():,} of {count:,} splats whose values are not finite")
-        arrays = [array[usable] for array in arrays]
-    if clamped := (repaired & usable).sum():
-        note(f"{path.name}: clamped values that were out of range in {clamped:,} of {count:,} splats")
-    positions, scales, rotations, opacities, harmonics = arrays
-    antialiased = any(comment in ANTIALIASED for comment in ply.comments)
-    return Splats(positions, scales, rotations, opacities, harmonics, ply.offset + origin, antialiased, ply.up)
+    rest, origin = _rest_names(table, path), _far_centre(table)
+    splats = decoded(path, len(table), REST_COUNTS.index(len(rest)), partial(_decode, table, rest, origin), note)
+    return replace(splats, origin=ply.offset + origin, antialiased=ply.antialiased, up=ply.up)
 
 
 def _splat_table(ply: PlyFile, path: Path) -> Table:
     if ply_compressed.is_compressed(ply):
+        check_count(path, len(ply.vertices))
         try:
             return ply_compressed.unpack(ply)
         except (IndexError, TypeError, ValueError) as error:
@@ -82,73 +69,55 @@ def _far_centre(table: Table) -> Doubles:
     return np.zeros(3)
 
 
-def _decode(
-    rows: Table,
-    rest: list[str],
-    origin: Doubles,
-    positions: Floats,
-    scales: Floats,
-    rotations: Floats,
-    opacities: Floats,
-    harmonics: Floats,
-) -> tuple[NDArray[np.bool], NDArray[np.bool]]:
-    """Fills the arrays from `rows`, and says which splats are usable and which were repaired."""
-    names = column_names(rows)
-    positions[:] = columns(rows, POSITION, np.float64) - origin if origin.any() else columns(rows, POSITION)
-    axes = [name for name in SCALE if name in names]
-    log_scales = np.ascontiguousarray(columns(rows, axes))
-    scales[:, 2] = DISC_THICKNESS
-    scales[:, : len(axes)] = np.exp(np.maximum(log_scales, -LOG_SCALE_LIMIT))
+def _decode(table: Table, rest: list[str], origin: Doubles, block: slice, splats: Splats) -> Mask:
+    """Fills `splats` from a block of rows, and says which were clamped."""
+    rows, names = table[block], column_names(table)
+    # A column at a time, since NumPy is slow along rows of three or four.
+    for axis, name in enumerate(POSITION):
+        splats.positions[:, axis] = rows[name] - origin[axis] if origin[axis] else rows[name]
+    for part, name in enumerate(ROTATION):
+        splats.rotations[:, part] = rows[name]
+    for axis, name in enumerate(SCALE):
+        splats.scales[:, axis] = rows[name] if name in names else math.log(DISC_THICKNESS)
+    clamped = np.zeros(len(rows), bool)
+    if not splats.scales.min() >= -LOG_SCALE_LIMIT:
+        clamped |= (splats.scales < -LOG_SCALE_LIMIT).any(1)
+        splats.scales.clip(-LOG_SCALE_LIMIT, None, out=splats.scales)
+    np.exp(splats.scales, out=splats.scales)
     if "opacity_linear" in names:
-        opacities[:] = np.clip(rows["opacity_linear"], 0, 1)
-        repaired = (rows["opacity_linear"] < 0) | (rows["opacity_linear"] > 1)
+        splats.opacities[:] = rows["opacity_linear"]
     else:
-        opacities[:] = 1 / (1 + np.exp(-rows["opacity"].astype(np.float32)))
-        repaired = np.isinf(rows["opacity"])
-    rotations[:] = columns(rows, ROTATION)
-    lengths = np.sqrt(np.einsum("ij,ij->i", rotations, rotations))
-    rotations /= lengths[:, None]
-    unturned = ~(np.isfinite(lengths) & (lengths > 1e-18))
-    rotations[unturned] = 1, 0, 0, 0
-    harmonics[:, 0] = columns(rows, COLOUR)
+        logits = rows["opacity"].astype(np.float32)
+        splats.opacities[:] = 1 / (1 + np.exp(-logits))
+        clamped |= np.isinf(logits)
+    for channel, name in enumerate(COLOUR):
+        splats.harmonics[:, 0, channel] = rows[name]
     if rest:
         for channel, values in enumerate(np.split(columns(rows, rest), 3, axis=1)):
-            harmonics[:, 1:, channel] = values
-
-    usable, repaired = ~np.isnan(opacities), repaired | unturned
-    # Tests along short rows are slow, so only a block with a flaw pays for them.
-    if not (
-        np.abs(log_scales).max() <= LOG_SCALE_LIMIT and np.isfinite(positions).all() & np.isfinite(harmonics).all()
-    ):
-        usable &= np.isfinite(positions).all(1) & np.isfinite(harmonics[:, 0]).all(1)
-        usable &= (log_scales <= LOG_SCALE_LIMIT).all(1)
-        repaired |= (log_scales < -LOG_SCALE_LIMIT).any(1) | ~np.isfinite(harmonics).all((1, 2))
-        np.nan_to_num(harmonics, copy=False, posinf=0, neginf=0)
-    return usable, repaired
+            splats.harmonics[:, 1:, channel] = values
+    return clamped
 
 
 def write_ply(path: Path, splats: Splats) -> None:
     """Writes the original layout, zero normals included, which strict importers need."""
-    per_channel = splats.harmonics.shape[1] - 1
-    rest = [f"f_rest_{index}" for index in range(3 * per_channel)]
+    rest = [f"f_rest_{index}" for index in range(REST_COUNTS[splats.sh_degree])]
     names = [*POSITION, "nx", "ny", "nz", *COLOUR, *rest, "opacity", *SCALE, *ROTATION]
-    comments = [ANTIALIASED[0]] if splats.antialiased else []
-    if splats.origin.any():
-        comments.append("offset {} {} {}".format(*splats.origin.tolist()))
-    if splats.up is not None:
-        comments.append("up {} {} {}".format(*splats.up.tolist()))
+
+    def encode(block: slice) -> Floats:
+        opacities = np.clip(splats.opacities[block], OPACITY_MARGIN, 1 - OPACITY_MARGIN)
+        log_scales = np.log(np.maximum(splats.scales[block], math.exp(1 - LOG_SCALE_LIMIT)))
+        rows = np.empty((len(opacities), len(names)), "<f4")
+        before = *splats.positions[block].T, 0, 0, 0, *splats.harmonics[block, 0].T
+        after = np.log(opacities / (1 - opacities)), *log_scales.T, *splats.rotations[block].T
+        for place, column in enumerate((*after, *before), start=-len(after)):
+            rows[:, place] = column
+        for channel, values in enumerate(np.split(rows[:, len(before) : -len(after)], 3, axis=1)):
+            values[:] = splats.harmonics[block, 1:, channel]
+        return rows
+
     with replacing(path) as stream:
-        stream.write(vertex_header(np.dtype([(name, "<f4") for name in names]), len(splats), comments))
-        for block in blocks(len(splats)):
-            rows = np.zeros((block.stop - block.start, len(names)), "<f4")
-            rows[:, :3] = splats.positions[block]
-            rows[:, 6:9] = splats.harmonics[block, 0]
-            for channel, values in enumerate(np.split(rows[:, 9:-8], 3, axis=1)):
-                values[:] = splats.harmonics[block, 1:, channel]
-            opacities = np.clip(splats.opacities[block], OPACITY_MARGIN, 1 - OPACITY_MARGIN)
-            rows[:, -8] = np.log(opacities / (1 - opacities))
-            rows[:, -7:-4] = np.log(np.maximum(splats.scales[block], math.exp(1 - LOG_SCALE_LIMIT)))
-            rows[:, -4:] = splats.rotations[block]
+        stream.write(vertex_header(np.dtype([(name, "<f4") for name in names]), len(splats), comments_on(splats)))
+        for rows in in_parallel(encode, blocks(len(splats))):
             stream.write(rows.data)
 
 

@@ -7,7 +7,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,11 +18,14 @@ from numpy.typing import NDArray
 from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError, PlyProperty
 
 from ..errors import InputError
+from ..splats import Doubles, Splats
+from .axes import AXES
 
 type Table = NDArray[np.void]
 
 LONGEST_HEADER = 1 << 18
-BLOCK_ROWS = 4096  # few enough to stay in the cache while their columns are shuffled
+ANTIALIASED = ("SplatRenderMode: mip", "antialiased 1", "postshot.anti_aliasing=1")  # we write the first
+NUMBER = r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)"
 
 
 @dataclass(frozen=True)
@@ -36,21 +39,39 @@ class PlyFile:
         return self.tables["vertex"]
 
     @property
-    def offset(self) -> NDArray[np.float64]:
+    def antialiased(self) -> bool:
+        return any(self._match(re.escape(comment)) for comment in ANTIALIASED)
+
+    @property
+    def offset(self) -> Doubles:
         """What the comment `offset X Y Z` says to add to positions."""
         offset = self._vector("offset")
         return np.zeros(3) if offset is None else offset
 
     @property
-    def up(self) -> NDArray[np.float64] | None:
-        """The unit vector from the comment `up X Y Z`."""
-        up = self._vector("up")
-        return up / length if up is not None and 0 < (length := math.hypot(*up)) < math.inf else None
+    def up(self) -> Doubles | None:
+        """The unit vector from our comment `up X Y Z`, or from Brush's or nerfstudio's `Vertical axis:`."""
+        for up in self._vector("up"), self._vector("vertical axis:"):
+            if up is not None and 0 < (length := math.hypot(*up)) < math.inf:
+                return up / length
+        return AXES["z"] if self._match("vertical axis: z") else None  # their "y" is the usual -Y
 
-    def _vector(self, name: str) -> NDArray[np.float64] | None:
-        number = r"\s+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-        matches = (re.fullmatch(name + 3 * number, comment) for comment in self.comments)
-        return next((np.array(match.groups(), np.float64) for match in matches if match), None)
+    def _vector(self, name: str) -> Doubles | None:
+        match = self._match(name + 3 * rf"\s+{NUMBER}")
+        return vector if match and np.isfinite(vector := np.array(match.groups(), np.float64)).all() else None
+
+    def _match(self, pattern: str) -> re.Match[str] | None:
+        return next(filter(None, (re.fullmatch(pattern, text, re.IGNORECASE) for text in self.comments)), None)
+
+
+def comments_on(splats: Splats) -> list[str]:
+    """What a header says about the splats besides their rows."""
+    comments = [ANTIALIASED[0]] if splats.antialiased else []
+    if splats.origin.any():
+        comments.append("offset {} {} {}".format(*splats.origin.tolist()))
+    if splats.up is not None:
+        comments.append("up {} {} {}".format(*splats.up.tolist()))
+    return comments
 
 
 def read_tables(path: Path) -> PlyFile:
@@ -116,10 +137,6 @@ def columns(table: Table, names: Sequence[str], dtype: type[np.floating[Any]] = 
     places = [column_names(table).index(name) for name in names]
     adjacent = places == list(range(places[0], places[0] + len(places)))
     return (matrix[:, places[0] : places[-1] + 1] if adjacent else matrix[:, places]).astype(dtype, copy=False)
-
-
-def blocks(count: int) -> Iterator[slice]:
-    return (slice(start, min(start + BLOCK_ROWS, count)) for start in range(0, count, BLOCK_ROWS))
 
 
 def vertex_header(row: np.dtype[np.void], count: int, comments: Sequence[str] = ()) -> bytes:

@@ -4,8 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 BLOCK_ROWS = 16384
 THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the interpreter's lock
@@ -34,3 +36,11 @@ def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[It
 
 def for_each_block[Result](count: int, work: Callable[[slice], Result]) -> list[Result]:
     return list(in_parallel(work, blocks(count)))
+
+
+def copy_rows(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """`target[:] = source` for short rows that lie apart. NumPy is several times faster if it sees each as one item."""
+    if source.dtype == target.dtype and source.strides[-1] == target.strides[-1] == source.itemsize:
+        row = np.dtype((np.void, source.shape[-1] * source.itemsize))
+        target, source = target.view(row), source.view(row)
+    target[:] = source

@@ -40,3 +40,8 @@ class Splats:
     @property
     def sh_degree(self) -> int:
         return math.isqrt(self.harmonics.shape[1]) - 1
+
+    @property
+    def bounds(self) -> Floats:
+        """The lowest and the highest corner (2, 3) of the box around the positions, of which there must be some."""
+        return np.array([(axis.min(), axis.max()) for axis in self.positions.T]).T

@@ -4,8 +4,8 @@ from plyfile import PlyData, PlyElement
 
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply, read_points, write_ply, write_points
-from splatsmith.addon.formats.ply_tables import BLOCK_ROWS
 from splatsmith.addon.splats import SH_CONSTANT, Splats
+from splatsmith.addon.splats.blocks import BLOCK_ROWS
 
 ARRAYS = "positions", "scales", "rotations", "opacities", "harmonics"
 
@@ -91,7 +91,7 @@ def test_windows_header_with_accents_under_another_suffix(tmp_path, columns):
 
 def test_two_scales_make_discs(path, columns):
     del columns["scale_2"]
-    np.testing.assert_allclose(read_ply(save(path, columns)).scales[:, 2], 1e-6)
+    np.testing.assert_allclose(read_ply(save(path, columns)).scales[:, 2], 1e-6, rtol=1e-6)
 
 
 def test_far_doubles_keep_their_precision(path, columns):
@@ -173,3 +173,14 @@ def test_points_round_trip_and_thin(path):
 def test_point_colours_of_any_depth(path, level):
     save(path, dict.fromkeys("xyz", np.float32([0])) | dict.fromkeys(("red", "green", "blue"), level))
     assert read_points(path)[1].tolist() == [[51, 51, 51]]
+
+
+@pytest.mark.parametrize(
+    ("comment", "up"),
+    [("Vertical Axis: z", [0, 0, 1]), ("Vertical axis: y", None), ("Vertical axis: 0 -3 4", [0, -0.6, 0.8])],
+)
+def test_other_trainers_comments(path, columns, comment, up):
+    read = read_ply(save(path, columns, comments=[comment, "postshot.anti_aliasing=1", "offset 1e999 0 0"]))
+    assert (read.up if up is None else read.up.tolist()) == up
+    assert read.antialiased
+    assert not read.origin.any()

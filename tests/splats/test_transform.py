@@ -6,7 +6,7 @@ from scipy import special
 from scipy.spatial.transform import Rotation
 
 from splatsmith.addon.splats.harmonics import basis
-from splatsmith.addon.splats.transform import quaternions_of, rotation_matrices, transformed
+from splatsmith.addon.splats.transform import joined, quaternions_of, rotation_matrices, standing, transformed
 from splatsmith.tests.splats.scenes import MAPS, affine, random_splats
 
 DIRECTIONS = Rotation.random(40, rng=1).apply([0, 0, 1])
@@ -72,3 +72,31 @@ def test_a_shapeless_splat_does_not_spoil_the_others():
 @pytest.mark.parametrize("name", MAPS)
 def test_no_splats(name):
     assert transformed(random_splats(0), MAPS[name]).harmonics.shape == (0, 16, 3)
+
+
+def test_thin_splats_keep_their_thickness_under_an_uneven_scale():
+    splats, linear = random_splats(), MAPS["sheared"][:3, :3]
+    splats.scales[::2, 0], splats.scales[::3, 1] = 1e-9, 1e-6
+    moved = transformed(splats, MAPS["sheared"])
+    volumes = splats.scales.prod(1, np.float64) * abs(np.linalg.det(linear))
+    assert moved.scales.prod(1, np.float64) == pytest.approx(volumes, rel=1e-4, abs=0)
+    assert covariances(moved) == pytest.approx(linear @ covariances(splats) @ linear.T, abs=1e-6)
+
+
+@pytest.mark.parametrize("up", [(0, 0, 1), (0, 0, -0.9999999), (1e-5, 0, -1), (0, -1, 0), (1, 2, -3)])
+def test_standing_is_the_least_rotation_that_takes_up_to_z(up):
+    up = np.array(up, float)
+    rotation, unit = Rotation.from_matrix(standing(up)[:3, :3]), up / np.linalg.norm(up)
+    assert rotation.apply(unit) == pytest.approx((0, 0, 1), abs=1e-7)
+    assert rotation.magnitude() == pytest.approx(np.arccos(unit[2]), abs=1e-7)
+
+
+def test_joined_parts_keep_their_places_and_colours():
+    first, second = random_splats(3, 0, origin=np.array([5.0, 0, 0])), random_splats(4, 2, antialiased=True)
+    whole = joined([first, second])
+    assert whole.positions + whole.origin == pytest.approx(
+        np.vstack([first.positions + first.origin, second.positions]), abs=1e-6
+    )
+    assert (whole.harmonics[3:] == second.harmonics).all()
+    assert not whole.harmonics[:3, 1:].any()
+    assert whole.antialiased

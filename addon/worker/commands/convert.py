@@ -1,26 +1,66 @@
 """`splatsmith convert`."""
 
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from ...errors import InputError
-from ...formats.ply import write_ply
-from ...formats.table import read_splats
-from .options import Parser, path
+from ...formats.axes import AXES, turned_up
+from ...formats.table import Format, format_named, format_of, read_splats, write_splats
+from ...settings import ConvertSettings
+from ...splats import Camera, Splats
+from .options import Parser, add_settings, path, read_settings
 from .printing import note
 
 
 def declare(parser: Parser) -> None:
     parser.add_argument("source", type=path, metavar="IN")
-    parser.add_argument("output", type=path, metavar="OUT")
+    parser.add_argument("output", type=path, metavar="OUT", help="Its suffix chooses the format")
+    add_settings(parser, ConvertSettings)
+    parser.add_argument("--capture", type=path, help="The capture it was trained on: reduce by what its photos see")
 
 
 def perform(arguments: Namespace) -> int:
-    source, output = arguments.source, arguments.output
-    if output.suffix.lower() != ".ply":
-        raise InputError(f"{output}: the output's name must end in .ply")
-    splats = read_splats(source, note)
-    if output.exists() and output.samefile(source):
+    source, output, settings = arguments.source, arguments.output, read_settings(arguments, ConvertSettings)
+    target = format_named(output)
+    if output.is_dir():
+        raise InputError(f"{output}: is a folder; name a file to write")
+    if output.exists() and source.exists() and output.samefile(source):
         raise InputError(f"{output}: is the input; converting keeps only the splat properties, so name another file")
-    write_ply(output, splats)
+    if arguments.capture and not settings.reduce:
+        raise InputError("--capture is only of use with --reduce")
+
+    splats = _lessened(read_splats(source, note), settings, arguments.capture)
+    splats = _upright(splats, format_of(source), target, settings)
+    write_splats(output, splats, note)
     print(f"Wrote {len(splats):,} splats to {output}")
     return 0
+
+
+def _lessened(splats: Splats, settings: ConvertSettings, capture: Path | None) -> Splats:
+    if 0 < settings.reduce < len(splats) or settings.sh_degree < splats.sh_degree:
+        from ...splats.reduction import reduced, with_sh_degree
+
+        if 0 < settings.reduce < len(splats):
+            cameras = [camera.relative_to(splats.origin) for camera in _cameras(capture)] if capture else []
+            splats = reduced(splats, settings.reduce, cameras)
+        splats = with_sh_degree(splats, settings.sh_degree)
+    return splats
+
+
+def _cameras(path: Path) -> list[Camera]:
+    from ..capture_input import open_capture  # a plain conversion need not wait for these
+    from ..terminal import showing_progress
+
+    with showing_progress() as reporter:
+        return [view.camera for view in open_capture(path, reporter).views]
+
+
+def _upright(splats: Splats, source: Format | None, target: Format, settings: ConvertSettings) -> Splats:
+    if settings.up != "auto":
+        splats = replace(splats, up=AXES[settings.up])
+    # Where both files can say which way is up, a trained splat stays in its capture's coordinates.
+    both_say = settings.up == settings.output_up == "auto" and source and source.states_up and target.states_up
+    if both_say or settings.output_up == "keep":
+        return splats
+    return turned_up(splats, AXES.get(settings.output_up, target.up))
