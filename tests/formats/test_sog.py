@@ -72,7 +72,7 @@ def test_palette_finds_clusters():
     points = np.float32(random.normal(size=(300, 9)).repeat(70, 0) + random.normal(0, 0.01, (21_000, 9)))
     centres, labels = fit_palette(points, np.ones(len(points), np.float32), 512)
     assert len(centres) <= 512
-    assert np.mean(np.abs(centres[labels] - points).max(1) < 0.05) > 0.98
+    assert (centres[labels] - points).std() < 0.01
 
 
 def test_palette_favours_what_shows():

@@ -19,7 +19,7 @@ type Indices = NDArray[np.intp]
 
 CELLS = 256
 PROBES = 4  # the cells that a point searches at the end
-GROWTH = 1.5
+GROWTH = 1.3
 LAST_ROUNDS = 2  # at the full size
 SAMPLES_PER_CENTRE = 16
 SPLIT_REACH = 0.25  # how far a new centre starts from the old one, towards its worst member
