@@ -19,7 +19,7 @@ import platformdirs
 from ..errors import InputError
 from ..files import replacing
 from ..formats.colmap import copy_poses
-from ..formats.lens import Lens
+from ..formats.lens import LARGEST, Lens
 from ..launch import python_command
 from ..splats import Camera, Doubles
 from .warps import LensWarp
@@ -41,11 +41,12 @@ def read_poses(images: Path) -> list[tuple[str, Lens, Doubles]]:
         raise InputError(f"{images.with_stem(answer['fault'])}: is cut short or damaged ({answer['cause']})")
     placed = []
     for index, (model, width, height, parameters), pose in answer["placed"]:
-        if not np.isfinite(pose).all():
-            raise InputError(f"{images}: the pose of {names[index]} is not finite")
-        if not (np.isfinite(parameters).all() and min(width, height, parameters[0]) > 0):
+        lens = Lens(model, width, height, tuple(parameters))
+        if pose is None or not (np.abs(pose) < LARGEST).all():
+            raise InputError(f"{images}: the pose of {names[index]} has impossible values")
+        if not lens.is_possible:
             raise InputError(f"{images.with_stem('cameras')}: the lens of {names[index]} has impossible values")
-        placed.append((names[index], Lens(model, width, height, tuple(parameters)), np.array([*pose, [0, 0, 0, 1]])))
+        placed.append((names[index], lens, np.array([*pose, [0, 0, 0, 1]])))
     return placed
 
 

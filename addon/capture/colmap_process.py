@@ -34,7 +34,8 @@ def poses(suffix: str) -> dict[str, Any]:
         pose, camera = image.cam_from_world(), image.camera
         pose.rotation.normalize()
         lens = [camera.model.name, camera.width, camera.height, camera.params.tolist()]
-        placed.append([int(image.name), lens, pose.matrix().tolist()])
+        turns = np.isclose(pose.rotation.norm(), 1)  # a quaternion of zeros would pass for no rotation
+        placed.append([int(image.name), lens, pose.matrix().tolist() if turns else None])
     return {"placed": placed}
 
 

@@ -21,7 +21,7 @@ NESTED_FOLDERS = ("sparse", "colmap", "distorted")  # between a project and its 
 NOT_PHOTOS = r"^\.|mask|depth|normal|render|output"  # folders whose pictures are named after the photos
 SIDE_FOLDERS = r"[.@].*|__macosx|sparse|(.*[_ -])?(masks?|depths?|depth_maps|normals|normal_maps|thumb(nail)?s)(_\d+)?"
 # The stems of masks and the like beside their photo, such as a_mask.png and a.jpg.png.
-SIDE_PICTURES = r"(.+)[._-](?:mask|depth|normal)(?:_\d+)?|(.+\.\w+)"
+SIDE_PICTURES = r"(.+)[._-](?:mask|depth|normal)(?:_\d+)?|(.+\.[a-z]+)"
 
 
 def find_model(picked: Path) -> Path:
@@ -130,8 +130,9 @@ def list_photos(folder: Path) -> list[Path]:
 
 
 def _holds_originals(folder: Path) -> bool:
-    if re.fullmatch(r"images_(2|4|8|16)", folder.name):
-        full = folder.with_name("images")
+    full = folder.with_name("images")
+    # Where they are numbered from 1, each is another camera's.
+    if re.fullmatch(r"images_(2|4|8|16)", folder.name) and not folder.with_name("images_1").is_dir():
         return not full.is_dir() and folder == reduced_copies(full)[0]
     # One with a model inside is a capture of its own, such as an undistorted copy of this one.
     return not re.fullmatch(SIDE_FOLDERS, folder.name.lower()) and not os.path.isdir(folder / "sparse")  # noqa: PTH112

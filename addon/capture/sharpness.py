@@ -25,7 +25,7 @@ def blur(grey: Bytes) -> float:
     height, width = grey.shape
     if min(height, width) <= 2 * REACH:
         return 0.0
-    stride = max(1, height // ROWS)
+    stride = height // ROWS | 1  # odd, or it would keep step with a codec's blocks
     rows = {down: grey[down : height - REACH + down : stride].astype(np.float32) for down in (0, 1, REACH)}
 
     def change(right: int, down: int) -> float:

@@ -149,10 +149,10 @@ def _write(frame: "VideoFrame", footage: Footage, path: Path) -> None:
     untagged_hd = frame.colorspace == UNSPECIFIED and min(frame.width, frame.height) > TALLEST_STANDARD_DEFINITION
     pixels = frame.reformat(
         *footage.stored_size,
-        "rgb48le" if footage.hdr else "rgb24",
+        "gbrp16le" if footage.hdr else "rgb24",  # with these flags, FFmpeg overflows in packed 16-bit RGB
         src_colorspace="ITU709" if untagged_hd else None,
         src_color_range=frame.color_range,
-        interpolation=Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
+        interpolation=Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
         threads=1,
     ).to_ndarray()
     picture = Image.fromarray(tone_map(np.asarray(pixels, np.uint16), footage.hdr) if footage.hdr else pixels)

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..splats import Bytes, Doubles
+from .lens import LARGEST
 
 COUNT = struct.Struct("<Q")
 POSE_BYTES = 64  # id, quaternion, translation, camera id
@@ -24,7 +25,8 @@ TRACK_ENTRY_BYTES = 8
 SHORTEST_CAMERA_BYTES = 40
 POINT = np.dtype([("id", "<u8"), ("position", "<f8", 3), ("colour", "u1", 3), ("error", "<f8")])
 # A line of observations holds numbers alone, so a name is one word or has something else in it.
-POSE_LINE = re.compile(r"(\d+(?:[,\s]+[-+.\w]+){7}[,\s]+\d+)[,\s]+(\S+|(?![-+.,\deE\s]*$).+)")
+POSE_LINE = re.compile(r"(\d+(?:[,\s]+[-+.\w]+){7}[,\s]+\d+)[,\s]++(\S+|(?![-+.,\deE\s]*$).+)")
+CAMERA_LINE = re.compile(r"(\d+ \w+ \d+)(?:\.0*)?( \d+)(?:\.0*)?((?: [-+.\w]+)+)", re.ASCII)
 
 
 def count_poses(images: Path) -> int:
@@ -43,7 +45,7 @@ def copy_poses(images: Path, folder: Path) -> list[str]:
         lines = list(_text_poses(images))
         names = [name for _, name in lines]
         contents = {
-            "cameras": "".join(" ".join(line.split()) + "\n" for line in _data_lines(cameras)).encode(),
+            "cameras": "".join(_text_cameras(cameras)).encode(),
             "images": "".join(f"{pose} {index}\n\n" for index, (pose, _) in enumerate(lines)).encode(),
             "points3D": b"",
         }
@@ -63,8 +65,8 @@ def copy_poses(images: Path, folder: Path) -> list[str]:
 def read_points(path: Path, most: int) -> tuple[Doubles, Bytes]:
     """Positions (n, 3) and colours (n, 3) from points3D, evenly thinned to at most `most`."""
     positions, colours = _text_points(path, most) if path.suffix == ".txt" else _binary_points(path, most)
-    finite = np.isfinite(positions).all(1)
-    return positions[finite], colours[finite]
+    sound = (np.abs(positions) < LARGEST).all(1)
+    return positions[sound], colours[sound]
 
 
 def _damaged(path: Path) -> InputError:
@@ -121,7 +123,7 @@ def _data_lines(path: Path, per_record: int = 1) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
         for raw in stream:
             line = raw.strip()
-            if match := re.match(r"# Number of \w+: (\d+)", line):
+            if match := re.match(r"# Number of \w+: (\d{1,18})", line):
                 stated = int(match[1])
             elif not line.startswith("#"):
                 count += 1
@@ -129,6 +131,15 @@ def _data_lines(path: Path, per_record: int = 1) -> Iterator[str]:
                     yield line
     if count <= per_record * (stated - 1) and not raw.endswith("\n"):
         raise _damaged(path)
+
+
+def _text_cameras(path: Path) -> Iterator[str]:
+    """Scripts put commas between the fields and write sizes as 640.0, and pycolmap takes neither."""
+    for line in _data_lines(path):
+        match = CAMERA_LINE.fullmatch(" ".join(field.removesuffix(",") for field in line.split()))
+        if not match:
+            raise InputError(f"{path}: expected ID MODEL WIDTH HEIGHT PARAMETERS, but found {line[:80]!r}")
+        yield "".join(match.groups()) + "\n"
 
 
 def _text_poses(path: Path) -> Iterator[tuple[str, str]]:

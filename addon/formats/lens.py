@@ -6,6 +6,8 @@ import numpy as np
 
 from ..splats import Camera
 
+LARGEST = 1e15  # of any number in a camera file. Beyond it is damage, whose squares would overflow
+
 
 @dataclass(frozen=True)
 class Lens:
@@ -19,6 +21,13 @@ class Lens:
     @property
     def is_pinhole(self) -> bool:
         return self.model in ("PINHOLE", "SIMPLE_PINHOLE")
+
+    @property
+    def is_possible(self) -> bool:
+        """False for what only a damaged file gives."""
+        focal = self.parameters[: 1 if self.model.startswith(("SIMPLE", "RADIAL")) else 2]
+        sizes = self.width, self.height, *focal
+        return all(1 / LARGEST < size < LARGEST for size in sizes) and all(abs(x) < LARGEST for x in self.parameters)
 
     def pinhole(self) -> Camera:
         """The camera of a lens that `is_pinhole`, at the origin."""

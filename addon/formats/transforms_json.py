@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import replacing
 from ..splats import Camera, Doubles
-from .lens import Lens
+from .lens import LARGEST, Lens
 
 FLIP_Y_AND_Z = np.diag([1.0, -1.0, -1.0, 1.0])  # the file's cameras look down -Z with Y up; ours down +Z with Y down
 DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")  # in the order of nerfstudio's `distortion_params`
@@ -67,10 +67,10 @@ def read_transforms(path: Path) -> Transforms:
         raise InputError(f"{path}: is not valid JSON: {error}") from error
     if not isinstance(document, dict) or not isinstance(document.get("frames"), list):
         raise InputError(f'{path}: is not a transforms file: it has no list of "frames"')
-    shared, frames = _without_nulls(document), []
+    shared, frames = _without_blanks(document), []
     for number, entry in enumerate(document["frames"], 1):
         try:
-            frames.append(_frame(shared, _without_nulls(entry)))
+            frames.append(_frame(shared, _without_blanks(entry)))
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"{path}: frame {number}: {error}") from error
     lists = {split: shared.get(f"{split}_filenames") for split in ("train", "val", "test")}
@@ -78,8 +78,8 @@ def read_transforms(path: Path) -> Transforms:
     return Transforms(frames, str(shared.get("ply_file_path", "")) or None, splits)
 
 
-def _without_nulls(entry: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in entry.items() if value is not None}
+def _without_blanks(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if value is not None and value != ""}
 
 
 def _frame(shared: dict[str, Any], own: dict[str, Any]) -> Frame:
@@ -106,12 +106,12 @@ def _frame(shared: dict[str, Any], own: dict[str, Any]) -> Frame:
 def _number(key: str, value: Any) -> float:
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         number = math.nan
-    lowest = {"w": 0.5, "h": 0.5, "fl_x": 0, "fl_y": 0}.get(key, -math.inf)
-    if not lowest < number < math.inf:
+    lowest = {"w": 0.5, "h": 0.5, "fl_x": 0, "fl_y": 0}.get(key, -LARGEST)
+    if not lowest < number < LARGEST:
         raise ValueError(f"{key} cannot be {value!r}")
-    if key.startswith("camera_angle") and not 0 < number < math.pi:
+    if key.startswith("camera_angle") and not 1 / LARGEST < number < math.pi:
         raise ValueError(f"{key} must be in radians, between 0 and pi, not {value!r}")
     return number
 
@@ -119,9 +119,9 @@ def _number(key: str, value: Any) -> float:
 def _camera_from_world(rows: Any) -> Doubles:
     try:
         matrix = np.array(rows, np.float64).reshape(-1, 4)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         matrix = np.empty((0, 4))
-    if len(matrix) not in (3, 4) or not np.isfinite(matrix).all():
+    if len(matrix) not in (3, 4) or not (np.abs(matrix) < LARGEST).all():
         raise ValueError("transform_matrix is not four rows of four finite numbers")
     if not np.allclose(matrix[3:, :3], 0, atol=1e-4):
         raise ValueError("transform_matrix is transposed: the position belongs in the last column")

@@ -2,10 +2,12 @@ import io
 from dataclasses import replace
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from splatsmith.addon.capture import View, load_photo, photo_camera, read_capture
+from splatsmith.addon.capture.photo_files import read_header
 from splatsmith.addon.errors import InputError
 from splatsmith.tests.synthetic import cast, orbit, photograph, write_capture, write_colmap
 
@@ -54,6 +56,18 @@ def test_any_format_is_eight_bit_rgb(tmp_path, name, picture, expected):
     assert error(photo.pixels, expected.convert("RGB")) < 0.5
 
 
+@pytest.mark.parametrize("name", ["a.HEIC", "a.jpg"])
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize(("orientation", "degrees"), [(1, 0), (3, 180), (6, 90)])
+def test_heic_comes_upright_under_any_name(tmp_path, name, deep, orientation, degrees):
+    stored = PICTURE.rotate(degrees, expand=True)
+    pixels = ("RGB;16", np.asarray(stored) * np.uint16(257)) if deep else ("RGB", stored)
+    heif = pillow_heif.from_bytes(pixels[0], stored.size, pixels[1].tobytes())
+    heif.save(tmp_path / name, quality=-1, chroma=444, exif=exif(orientation).tobytes())
+    assert read_header(tmp_path / name) == (PICTURE.size, 1)
+    assert error(load_photo(View(name, tmp_path / name, CAMERA), 100).pixels, PICTURE) < 1
+
+
 def test_a_jpeg_decoded_small_stays_in_register(tmp_path):
     large = PICTURE.resize((1001, 753), Image.Resampling.BICUBIC)
     large.save(tmp_path / "a.jpg", quality=100, subsampling=0)
@@ -63,9 +77,10 @@ def test_a_jpeg_decoded_small_stays_in_register(tmp_path):
     assert error(photo.pixels, large.resize((64, 48), Image.Resampling.LANCZOS)) < 0.8
 
 
-def test_a_photo_cut_short_is_named(tmp_path):
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF"])
+def test_a_photo_cut_short_is_named(tmp_path, kind):
     stream = io.BytesIO()
-    PICTURE.save(stream, "JPEG")
+    pillow_heif.from_pillow(PICTURE).save(stream) if kind == "HEIF" else PICTURE.save(stream, kind)
     for length in 0, 100, stream.tell() - 200:
         (tmp_path / "a.jpg").write_bytes(stream.getvalue()[:length])
         with pytest.raises(InputError, match=r"a\.jpg: "):

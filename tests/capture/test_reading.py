@@ -54,6 +54,7 @@ def test_whatever_is_picked_leads_to_the_largest_model(tmp_path):
         assert find_model(tmp_path / picked) == tmp_path / "sparse/1/images.bin"
     assert find_model(tmp_path / "transforms.json") == tmp_path / "transforms.json"
     assert read_capture(tmp_path).notes[0] == "4 of 5 photos placed"
+    assert read_capture(tmp_path).unplaced == ("004.png",)
     assert "1 places more photos" in read_capture(tmp_path / "sparse/0").notes[1]
 
 
@@ -111,10 +112,30 @@ def test_a_model_cut_short_names_the_file(tmp_path, stem, suffix):
         read_capture(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "place", "values"),
+    [("cameras", 40, [-70]), ("cameras", 48, [1e200]), ("images", 12, [0, 0, 0, 0]), ("images", 44, [1e300])],
+)
+def test_a_damaged_number_names_the_file_and_the_photo(tmp_path, name, place, values):
+    write_colmap(tmp_path, named(orbit(2)))
+    with (tmp_path / f"{name}.bin").open("r+b") as stream:
+        stream.seek(place)
+        stream.write(np.array(values, "<f8").tobytes())
+    with pytest.raises(InputError, match=rf"{name}\.bin: .* of 000\.png has impossible values"):
+        read_capture(tmp_path)
+
+
 def test_an_unknown_lens_names_the_file(tmp_path):
     write_colmap(tmp_path, named(orbit(2)), text=True, lens=("NOVEL", (1, 2, 3)))
     with pytest.raises(InputError, match=r"cameras\.txt: "):
         read_capture(tmp_path)
+
+
+def test_a_model_edited_between_runs_is_read_afresh(tmp_path):
+    write_capture(tmp_path, photos=2)
+    before = read_capture(tmp_path).camera_positions
+    write_colmap(tmp_path / "sparse/0", named(orbit(2)[::-1]))
+    np.testing.assert_allclose(read_capture(tmp_path).camera_positions, before[::-1], atol=1e-9)
 
 
 def test_captures_without_depth_say_what_to_shoot(tmp_path):

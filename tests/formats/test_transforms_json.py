@@ -38,6 +38,7 @@ def test_a_scaled_blender_camera_looks_down_minus_z(tmp_path):
         ({"fl_x": 5, "fl_y": 6, "cx": 1}, {"fl_x": "7"}, "PINHOLE", (7, 7, 1, 15)),
         ({"fl_x": 5, "k1": 0.1, "k3": 0.3, "p1": 0.2}, {}, "FULL_OPENCV", (5, 5, 20, 15, 0.1, 0, 0.2, 0, 0.3, 0, 0, 0)),
         ({"fl_x": 5, "is_fisheye": True, "k4": 0.1}, {}, "OPENCV_FISHEYE", (5, 5, 20, 15, 0, 0, 0, 0.1)),
+        ({"fl_x": 5, "camera_model": "", "cx": None}, {}, "PINHOLE", (5, 5, 20, 15)),
         ({"camera_model": "EQUIRECTANGULAR"}, {}, "EQUIRECTANGULAR", (40, 30)),
     ],
 )
@@ -51,7 +52,12 @@ def test_lenses(tmp_path, shared, own, model, parameters):
     [
         ({}, "no focal length"),
         ({"fl_x": math.nan}, "fl_x"),
+        ({"fl_x": 10**400}, "fl_x"),
+        ({"fl_x": 1e308}, "fl_x"),
         ({"camera_angle_x": 40}, "radians"),
+        ({"camera_angle_x": 1e-320}, "radians"),
+        ({"fl_x": 9, "transform_matrix": [[10**400] * 4] * 3}, "four rows"),
+        ({"fl_x": 9, "transform_matrix": [[1e308] * 4] * 3}, "four rows"),
         ({"fl_x": 9, "camera_model": "FISHEYE624"}, "FISHEYE624"),
         ({"fl_x": 9, "transform_matrix": [[1, 2], [3]]}, "four rows"),
         ({"fl_x": 9, "transform_matrix": np.diag([1, 1, -1, 1]).tolist()}, "mirrored"),
