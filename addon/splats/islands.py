@@ -1,4 +1,4 @@
-"""Which splats hang apart from the body of a scene.
+"""The connected parts of a scene.
 
 The splats are drawn into a grid, each over its whole extent, so that a backdrop of a few large splats is as solid as
 a surface of many small ones. The cells grow with the distance from the scene's middle, as a capture's detail does.
@@ -10,16 +10,17 @@ from itertools import product
 import numpy as np
 
 from .arrays import Floats
-from .batches import blocks, spread
+from .blocks import blocks
+from .space import Space
 from .splats import Splats
-from .subsets import Indices, Mask
+from .subsets import Indices, spread
 from .transform import rotation_matrices
 
 SIDES = (192, 152, 120, 96, 76, 60, 48, 38, 30, 24, 18, 12)  # cells along the grid, finest first
 CELL_MATES = 8  # that the median splat has at least, in a grid coarse enough to hold a surface together
 SOLID = 0.02  # of the cover in the median splat's cell
-BODY_SHARE = 0.005  # of the splats: a larger island is a thing of its own
-BODY_EXTENT = 0.02  # of the solid cells: likewise
+BODY_EXTENT = 0.02  # of the solid cells: an island this wide is no floater, however few its splats
+LEAST_EXTENT = 100  # cells
 MOST_SAMPLES = 2048  # of one splat
 ALL_SAMPLES = 4_000_000
 
@@ -28,56 +29,47 @@ ALL_SAMPLES = 4_000_000
 class Grid:
     """All of space in a cube of cells, whose outer layer stays empty so that every cell in use has neighbours."""
 
-    middle: Floats
-    radius: float  # at which cells are twice as wide as in the middle
+    space: Space
     side: int
 
     def cells(self, points: Floats) -> Indices:
-        places = (points - self.middle) / self._spans(points)[:, None]
-        x, y, z = ((places + 1) * (self.side / 2)).clip(1, self.side - 2).astype(np.intp).T
+        x, y, z = ((self.space.contracted(points.T) + 1) * (self.side / 2)).clip(1, self.side - 2).astype(np.intp)
         return np.asarray((x * self.side + y) * self.side + z)
 
     def widths(self, points: Floats) -> Floats:
-        return self._spans(points) * (2 / self.side)
+        return self.space.spans(points.T) * (2 / self.side)
 
     def neighbours(self) -> Indices:
         """The 27 steps from a cell to itself and those around it, in rising order."""
         return np.array(list(product((-1, 0, 1), repeat=3))) @ [self.side**2, self.side, 1]
 
-    def _spans(self, points: Floats) -> Floats:
-        offsets = points - self.middle
-        return np.asarray(self.radius + np.sqrt(np.einsum("ni,ni->n", offsets, offsets)), np.float32)
 
-
-def adrift(splats: Splats, strength: float) -> Mask:
-    """The splats that neither belong to a large connected part nor touch one."""
+def island_sizes(splats: Splats, strength: float) -> Floats:
+    """For each splat, the number of splats in the largest island that it touches. More `strength` cuts more bridges."""
     grid = _fitting_grid(splats.positions, strength)
     homes, cover = grid.cells(splats.positions), _cover(splats, grid)
     solid = np.flatnonzero(cover > SOLID * strength * np.median(cover[homes]))
     islands = _islands(solid, grid)
-    members = np.bincount(islands, np.bincount(homes, minlength=len(cover))[solid])
-    large = (members >= BODY_SHARE * len(splats)) | (np.bincount(islands) >= BODY_EXTENT * len(solid))
-    body, near_body = solid[large[islands]], np.zeros(len(cover), bool)
+    members = np.bincount(islands, np.bincount(homes, minlength=len(cover))[solid]).astype(np.float32)
+    members[np.bincount(islands) >= max(BODY_EXTENT * len(solid), LEAST_EXTENT)] = np.inf
+    sizes, touched = members[islands], np.zeros_like(cover)
     for step in grid.neighbours():
-        near_body[body + step] = True
-    return ~near_body[homes]
+        touched[solid + step] = np.maximum(touched[solid + step], sizes)
+    return touched[homes]
 
 
 def _fitting_grid(positions: Floats, strength: float) -> Grid:
-    stride = 1 + len(positions) // 500_000
-    sample = positions[::stride]
-    middle = np.median(sample, axis=0)
-    radius = float(np.median(np.linalg.norm(sample - middle, axis=1))) or 1.0
+    space, stride = Space.around(positions.T), 1 + len(positions) // 500_000
     for side in SIDES:
-        _, homes, counts = np.unique(Grid(middle, radius, side).cells(sample), return_inverse=True, return_counts=True)
-        if (np.median(counts[homes]) - 1) * stride >= CELL_MATES:
+        _, counts = np.unique(Grid(space, side).cells(positions[::stride]), return_counts=True)
+        if counts[(counts - 1) * stride >= CELL_MATES].sum() >= counts.sum() / 2:
             break
-    return Grid(middle, radius, round(side * np.clip(strength, 0.25, 2) ** 0.5))
+    return Grid(space, round(side * np.clip(strength, 0.25, 2) ** 0.5))
 
 
 def _cover(splats: Splats, grid: Grid) -> Floats:
     """How many times over the splats in each cell would cover one of its faces."""
-    _, short, long = np.sort(np.abs(splats.scales), axis=1).T / grid.widths(splats.positions)
+    _, short, long = np.sort(splats.scales, axis=1).T / grid.widths(splats.positions)
     areas = 2 * np.pi * splats.opacities * short * long
     wanted = np.minimum(np.ceil(4 * short) * np.ceil(4 * long), MOST_SAMPLES) * (long > 0.5)
     counts = (wanted * min(1, ALL_SAMPLES / (wanted.sum() + 1))).astype(np.intp)

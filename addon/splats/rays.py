@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Doubles, Floats
-from .batches import Progress, blocks, spread, threaded
+from .blocks import blocks, in_parallel
 from .camera import Camera
+from .progress import Progress
 from .splats import Splats
-from .subsets import Indices
+from .subsets import Indices, spread
 from .transform import rotation_matrices
 
 HITS = 600_000  # in one view
@@ -104,7 +105,7 @@ def survey[Result](
     def look(index: int) -> Result:
         return measure(sight_of(ellipsoids, cameras[index], near, shifts[index]))
 
-    for done, result in enumerate(threaded(look, range(len(cameras))), 1):
+    for done, result in enumerate(in_parallel(look, range(len(cameras))), 1):
         yield result
         progress(done, len(cameras))
 
@@ -150,6 +151,18 @@ def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles
     return Sight(camera, columns * lines, rows, depths, hits, lengths, alphas, transmittances)
 
 
+def framed(points: Floats, camera: Camera) -> tuple[Floats, Floats, Floats]:
+    """The points (3, n) in the camera's frame with x and y times its focal lengths, and that map (3, 4).
+
+    Last comes how far each is outside the picture, in the units of that x and y.
+    """
+    size, middle = np.array([(camera.width, camera.height), camera.principal_point], np.float32)[..., None]
+    matrix = (camera.camera_from_world[:3] * np.array([*camera.focal, 1])[:, None]).astype(np.float32)
+    local = matrix[:, :3] @ points + matrix[:, 3:]
+    divisors = 1 if camera.orthographic else local[2]
+    return local, matrix, np.maximum(*(np.abs(local[:2] + (middle - size / 2) * divisors) - size / 2 * divisors))
+
+
 def _squared_reach(opacities: Floats) -> Floats:
     """In standard deviations."""
     return np.asarray(2 * np.log(np.maximum(opacities / LEAST_ALPHA, 1)), np.float32)
@@ -166,16 +179,13 @@ def _footprints(ellipsoids: Ellipsoids, block: slice, camera: Camera, near: floa
 
     The factor is the deviation in y, what x moves by with it, and the deviation in x that is left.
     """
-    size = np.array([[camera.width], [camera.height]], np.float32)
-    middle = np.array(camera.principal_point, np.float32)[:, None]
-    matrix = (camera.camera_from_world[:3] * np.array([*camera.focal, 1])[:, None]).astype(np.float32)
-    local = matrix[:, :3] @ ellipsoids.positions[:, block] + matrix[:, 3:]
-    divisors = np.ones_like(local[2]) if camera.orthographic else local[2]
-    beyond = np.abs(local[:2] + (middle - size / 2) * divisors) - size / 2 * divisors
+    local, matrix, beyond = framed(ellipsoids.positions[:, block], camera)
+    size, middle = np.array([(camera.width, camera.height), camera.principal_point], np.float32)[..., None]
     reaches = ellipsoids.reaches[block] * float(np.hypot(max(camera.focal), size.max() / 2))
-    rows = np.flatnonzero((np.maximum(*beyond) < reaches) & (local[2] > near))
+    rows = np.flatnonzero((beyond < reaches) & (local[2] > near))
 
-    local, zoom = local.take(rows, axis=1), 1 / divisors[rows]
+    local = local.take(rows, axis=1)
+    zoom = np.float32(1) if camera.orthographic else 1 / local[2]
     centres = local[:2] * zoom
     u, v = centres.clip(-MARGIN * size - middle, (1 + MARGIN) * size - middle) * (not camera.orthographic)
     products = matrix[UPPER[0], :3, None] * matrix[UPPER[1], None, :3]

@@ -8,12 +8,13 @@ import numpy as np
 
 from . import merging
 from .arrays import Floats
-from .batches import Progress, blocks, stage, threaded
+from .blocks import blocks, for_each_block
 from .camera import Camera
+from .progress import Progress, stage
 from .rays import Ellipsoids
 from .space import Space
 from .splats import Splats
-from .subsets import Indices, subset, well_formed
+from .subsets import Indices, shapes_at, subset, well_formed
 from .visibility import visibility
 
 PARTNERS = 5  # that a splat is tried with in one round: the next ones along a curve through space
@@ -42,11 +43,14 @@ def reduction(
     table, survivors = table.take(order, axis=1), survivors[order]
     result = subset(result, survivors)
     changed = np.flatnonzero(table[merging.PARTS] > 1)
-    pieces = [changed[block] for block in blocks(len(changed))]
-    for piece, shapes in zip(pieces, threaded(lambda piece: merging.shapes_of(table[:, piece]), pieces), strict=True):
-        scales, result.rotations[piece], result.opacities[piece] = shapes
+
+    def reshape(block: slice) -> None:
+        piece = changed[block]
+        scales, result.rotations[piece], result.opacities[piece] = merging.shapes_of(table[:, piece])
         result.scales[piece] = scales * space.radius
         result.positions[piece] = (table[merging.POSITION, piece] * space.radius + space.middle).T
+
+    for_each_block(len(changed), reshape)
     return rows[survivors], result
 
 
@@ -62,7 +66,7 @@ def most_important(
     rows = np.flatnonzero(well_formed(splats))
     if not 0 < count < len(rows):
         return rows[: max(count, 0)]
-    splats = subset(with_sh_degree(splats, 0), rows)
+    splats = shapes_at(splats, rows)
     table = _table(splats, Space.around(splats.positions.T), cameras, stage(progress, 0, 100))
     return rows[np.sort(merging.removal_errors(table).argpartition(-count)[-count:])]
 
@@ -102,7 +106,7 @@ def _merge_down(table: Floats, harmonics: Floats, count: int, progress: Progress
 
 def _cheapest_pairs(table: Floats, random: np.random.Generator) -> Indices:
     """Columns (2, n), cheapest first, with none in two pairs. A splat that is best removed is paired with itself."""
-    offers = threaded(partial(_best_partners, table), blocks(table.shape[1]))
+    offers = for_each_block(table.shape[1], partial(_best_partners, table))
     errors, partners = (np.concatenate(parts) for parts in zip(*offers, strict=True))
     # In a regular scene, offers that tie would each give way to the next, and a round would take only one.
     errors = (errors + merging.TINY) * random.uniform(1, 1.1, len(errors))

@@ -40,7 +40,9 @@ class Space:
             pose = camera.relative_to(self.middle[:, 0].astype(np.float64)).camera_from_world
             pose[:3, 3] /= self.radius
             zoom = self.radius if camera.orthographic else 1
-            moved.append(replace(camera, camera_from_world=pose, focal=(camera.focal[0] * zoom, camera.focal[1] * zoom)))
+            moved.append(
+                replace(camera, camera_from_world=pose, focal=(camera.focal[0] * zoom, camera.focal[1] * zoom))
+            )
         return replace(splats, positions=positions, scales=scales), moved
 
     def spans(self, points: Floats) -> Floats:

@@ -22,6 +22,17 @@ def subset(splats: Splats, rows: Indices | Mask | slice) -> Splats:
     )
 
 
+def shapes_at(splats: Splats, rows: Indices) -> Splats:
+    """A subset with only the base colours, which are a sixteenth of what is usually most of the memory."""
+    return subset(replace(splats, harmonics=splats.harmonics[:, :1]), rows)
+
+
+def spread(counts: Indices) -> tuple[Indices, Indices]:
+    """Each row `counts[row]` times, and beside it which of those times it is."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+
+
 def well_formed(splats: Splats) -> Mask:
     """Which splats have a place and a shape. One edit in Blender can take either away."""
     total = splats.opacities.copy()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats
-from .batches import Progress
 from .camera import Camera
+from .progress import Progress
 from .rays import IDENTITY, Ellipsoids, Sight, outer, survey, varied
 from .space import Space
 from .splats import SH_CONSTANT, Splats
