@@ -1,5 +1,6 @@
 """A point cloud's attributes of any type as arrays, and its selection."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -26,12 +27,12 @@ LAYOUTS: dict[str, tuple[str, str]] = {
 }
 
 
-def read(cloud: bpy.types.PointCloud, name: str) -> NDArray[Any]:
+def read(cloud: bpy.types.PointCloud, name: str, into: NDArray[Any] | None = None) -> NDArray[Any]:
     attribute = cloud.attributes[name]
     if attribute.data_type == "STRING":
         return np.array([item.value for item in attribute.data], object)
     key, item = LAYOUTS[attribute.data_type]
-    values = np.empty(len(attribute.data), item)
+    values = np.empty(len(attribute.data), item) if into is None else into
     attribute.data.foreach_get(key, values.ravel())
     return values
 
@@ -48,6 +49,20 @@ def write(cloud: bpy.types.PointCloud, name: str, values: NDArray[Any]) -> None:
     cloud.update_tag()
 
 
+def texts(clouds: Sequence[bpy.types.PointCloud]) -> dict[str, NDArray[Any]]:
+    """The text attributes of several clouds, end to end."""
+    names = [{each.name for each in cloud.attributes if each.data_type == "STRING"} for cloud in clouds]
+    return {
+        name: np.concatenate(
+            [
+                read(cloud, name) if name in own else np.full(len(cloud.points), b"", object)
+                for cloud, own in zip(clouds, names, strict=True)
+            ]
+        )
+        for name in set().union(*names)
+    }
+
+
 def remove(cloud: bpy.types.PointCloud, name: str) -> None:
     if attribute := cloud.attributes.get(name):
         cloud.attributes.remove(attribute)
@@ -56,10 +71,14 @@ def remove(cloud: bpy.types.PointCloud, name: str) -> None:
 
 def keep(cloud: bpy.types.PointCloud, rows: NDArray[np.intp]) -> None:
     """Deletes all other points, with their share of every attribute."""
-    kept = {name: read(cloud, name).take(rows, axis=0) for name in cloud.attributes.keys()}  # noqa: SIM118
+    spare: dict[str, NDArray[Any]] = {}  # new memory costs more than copying does, so each type's is used again
+    kept = {}
+    for name, kind in [(each.name, each.data_type) for each in cloud.attributes]:
+        spare[kind] = read(cloud, name, spare.get(kind))
+        kept[name] = spare[kind].take(rows, axis=0)
     cloud.resize(len(rows))
-    for name, values in kept.items():
-        write(cloud, name, values)
+    while kept:
+        write(cloud, *kept.popitem())
 
 
 def selection(cloud: bpy.types.PointCloud) -> NDArray[np.bool_]:

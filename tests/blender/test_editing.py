@@ -1,5 +1,7 @@
 """Cleaning and selecting, what they leave alone, and the splat's relation to its capture."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import bpy
@@ -15,6 +17,7 @@ from splatsmith.addon.blender.editing import capture_from_object, cleaning
 from splatsmith.addon.blender.pointcloud import from_pointcloud, to_object
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.formats.ply import write_ply
+from splatsmith.addon.launch import PACKAGE_FOLDER
 from splatsmith.addon.splats.colour import graded
 from splatsmith.addon.splats.reduction import reduced
 from splatsmith.addon.splats.transform import joined
@@ -36,6 +39,13 @@ def crop_and_apply():
     OURS.apply_crop(*AS_CLICKED)
 
 
+def join_a_copy():
+    object = bpy.context.object
+    add(object.data, MAPS["scaled"])
+    bpy.context.view_layer.objects.active = object
+    OURS.join(*AS_CLICKED)
+
+
 def on_the_faint(operator):
     OURS.select_by_opacity(*AS_CLICKED, maximum=0.3)
     operator(*AS_CLICKED)
@@ -48,6 +58,7 @@ EDITS = {
     "colour": lambda: OURS.adjust_color(*AS_CLICKED, exposure=1),
     "transform": lambda: OURS.apply_transform(*AS_CLICKED),
     "crop": crop_and_apply,
+    "join": join_a_copy,
     "delete": lambda: on_the_faint(OURS.delete),
     "separate": lambda: on_the_faint(OURS.separate),
 }
@@ -84,8 +95,6 @@ def test_an_edit_keeps_what_is_the_users_and_can_be_undone(name, start, tmp_path
     else:
         add(SPLATS, MAPS["turned"])
     things, before = add_users_things(bpy.context.object), stored()
-    if name == "crop":
-        del things["STRING"]  # Geometry Nodes drop them
     bpy.ops.ed.undo_push()
     if start == "EDIT":
         bpy.ops.object.mode_set(*AS_CLICKED, mode="EDIT")
@@ -241,3 +250,8 @@ def test_a_trained_splat_stays_related_to_its_capture(tmp_path, monkeypatch):
 
 def test_a_splat_under_no_capture_has_no_relation():
     assert capture_from_object(add(SPLATS)) is None
+
+
+def test_the_benchmark_runs_every_operator():
+    command = [sys.executable, PACKAGE_FOLDER / "scripts/benchmarks/editing.py", "--counts", "123"]
+    assert "\n| Reduce to half | " in subprocess.check_output(command, text=True)

@@ -111,6 +111,32 @@ def test_without_its_shape_a_crop_hides_nothing(invert, by_hand):
     assert len(shown(object)) == len(SPLATS)
 
 
+def test_undo_brings_a_deleted_shape_back_to_its_crop():
+    add(SPLATS)
+    bpy.ops.splatsmith.crop()
+    bpy.data.objects["Crop Box"].scale *= 0.5
+    bpy.ops.ed.undo_push()
+    count = len(shown(bpy.data.objects["Splats"]))
+    bpy.ops.object.delete(*AS_CLICKED)
+    for step, expected in (lambda: None, 500), (bpy.ops.ed.undo, count), (bpy.ops.ed.redo, 500):
+        step()
+        bpy.context.view_layer.update()
+        assert len(shown(bpy.data.objects["Splats"])) == expected
+
+
+def test_apply_transform_keeps_an_animated_crop_in_place():
+    object = add(SPLATS)
+    bpy.ops.splatsmith.crop()
+    bpy.data.objects["Crop Box"].scale *= 0.5
+    for name in "location", "scale":
+        bpy.data.objects["Crop Box"].keyframe_insert(name)
+    object.matrix_world = Matrix(MAPS["stretched"].tolist())
+    before = shown(object).opacities
+    bpy.ops.splatsmith.apply_transform()
+    bpy.context.scene.frame_set(2)
+    assert np.array_equal(shown(object).opacities, before)
+
+
 def test_a_crop_that_leaves_nothing_is_not_applied():
     object = add(SPLATS)
     bpy.ops.splatsmith.crop()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...splats import Doubles, Floats, Splats
 from .. import attributes, objects
-from ..pointcloud import from_pointcloud, holds_splats, is_splat, stored_fields
+from ..pointcloud import from_evaluated, holds_splats
 from .upload import UploadedSplats
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
@@ -119,10 +119,8 @@ class Gatherer[Held = UploadedSplats]:
 
 
 def _read(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> tuple[Splats, Floats | None]:
-    splats = from_pointcloud(cloud)
-    if is_splat(source):
-        splats = replace(splats, **stored_fields(source.data))
-    return splats, attributes.selection(cloud).astype(np.float32) if source.mode == "EDIT" else None
+    selected = attributes.selection(cloud).astype(np.float32) if source.mode == "EDIT" else None
+    return from_evaluated(cloud, source), selected
 
 
 _gatherers: WeakSet[Gatherer[Any]] = WeakSet()

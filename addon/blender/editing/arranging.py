@@ -1,12 +1,13 @@
-"""Apply Transform and Join. Blender's own operators move the positions, and the rest of each splat is made to follow."""
+"""Apply Transform and Join. Blender's own operators move the positions, and the rest is made to follow."""
 
-from contextlib import AbstractContextManager
+from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...errors import InputError
-from .. import objects
+from .. import attributes, objects
 from ..drawing import drawn_by_blender
 from ..pointcloud import ANTIALIASED, is_splat
 from . import capture_link, crops, values, watch
@@ -28,13 +29,20 @@ class SPLATSMITH_OT_apply_transform(SplatEdit):
         leave_edit_mode(context)
         with watch.paused():
             for each in chosen:
-                cloud, before = own_cloud(each), capture_link.local_matrix(each)
-                with _only(context, [each]):
-                    bpy.ops.object.transform_apply(location=self.location, rotation=self.rotation, scale=self.scale)
-                matrix = np.linalg.solve(capture_link.local_matrix(each), before).astype(np.float64)
-                values.carry(cloud, matrix)
-                capture_link.note_applied(cloud, matrix)
+                self._apply(context, each)
         return f"Applied the transform of {', '.join(each.name for each in chosen)}"
+
+    def _apply(self, context: bpy.types.Context, object: bpy.types.Object) -> None:
+        cloud, before = own_cloud(object), capture_link.local_matrix(object)
+        children = [(each, each.matrix_parent_inverse.copy(), each.matrix_basis.copy()) for each in object.children]
+        with _only(context, [object]):
+            bpy.ops.object.transform_apply(location=self.location, rotation=self.rotation, scale=self.scale)
+        matrix = np.linalg.solve(capture_link.local_matrix(object), before).astype(np.float64)
+        values.carry(cloud, matrix)
+        capture_link.note_applied(cloud, matrix)
+        # Blender keeps children in place by changing their own values, which would undo a crop's keyframes and shear.
+        for child, inverse, basis in children:
+            child.matrix_parent_inverse, child.matrix_basis = Matrix(matrix.tolist()) @ inverse, basis
 
 
 class SPLATSMITH_OT_join(SplatEdit):
@@ -59,8 +67,11 @@ class SPLATSMITH_OT_join(SplatEdit):
         leave_edit_mode(context)
         with watch.paused():
             by_blender = drawn_by_blender(own_cloud(object))
+            texts = attributes.texts([each.data for each in (object, *others)])
             with _only(context, [object, *others]):
                 bpy.ops.object.join()
+            for name, words in texts.items():  # Blender's Join drops them
+                attributes.write(object.data, object.data.attributes.new(name, "STRING", "POINT").name, words)
             values.finish_join(object.data, parts, by_blender)
         objects.select_only(context, object)
         return f"{object.name} has {len(object.data.points):,} splats"
@@ -83,11 +94,9 @@ def _solid(object: bpy.types.Object) -> bpy.types.Object:
     return object
 
 
-def _only(context: bpy.types.Context, chosen: list[bpy.types.Object]) -> AbstractContextManager[object]:
-    override: AbstractContextManager[object] = context.temp_override(
-        object=chosen[0], active_object=chosen[0], selected_editable_objects=chosen
-    )
-    return override
+def _only(context: bpy.types.Context, chosen: list[bpy.types.Object]) -> Any:
+    """A context in which just these are selected, and the first is active."""
+    return context.temp_override(object=chosen[0], active_object=chosen[0], selected_editable_objects=chosen)
 
 
 register, unregister = bpy.utils.register_classes_factory([SPLATSMITH_OT_apply_transform, SPLATSMITH_OT_join])

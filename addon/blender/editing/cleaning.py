@@ -12,7 +12,6 @@ from ...splats.colour import graded
 from ...splats.floaters import find_floaters
 from ...splats.reduction import reduction
 from ...splats.splats import HIGHEST_SH_DEGREE
-from ...splats.subsets import subset
 from ...splats.transform import transformed
 from .. import attributes
 from ..pointcloud import from_pointcloud
@@ -43,7 +42,7 @@ class SPLATSMITH_OT_remove_floaters(SplatEdit):
 
 
 class SPLATSMITH_OT_reduce(SplatEdit):
-    """Keep only the splats that matter most to the picture"""
+    """Make do with fewer splats, by merging or dropping those that matter least to the picture"""
 
     bl_idname = "splatsmith.reduce"
     bl_label = "Reduce"
@@ -65,8 +64,7 @@ class SPLATSMITH_OT_reduce(SplatEdit):
                 rows, kept = reduction(splats, self.count, cameras, advance)
             kept = transformed(kept, np.linalg.inv(matrix))
             attributes.keep(cloud, rows)
-            values.write_shapes(cloud, kept)
-            values.write_colours(cloud, kept)
+            values.write_splats(cloud, kept)
         return f"Kept {len(cloud.points):,} of {count:,} splats"
 
     def _fill_in(self, object: bpy.types.Object) -> None:
@@ -115,13 +113,12 @@ class SPLATSMITH_OT_adjust_color(SplatEdit):
 
     def edit(self, _context: bpy.types.Context, object: bpy.types.Object) -> str:
         cloud = editable(object.data)
-        splats, rows = from_pointcloud(cloud), values.selected_rows(cloud) if object.mode == "EDIT" else values.ALL
-        if not isinstance(rows, slice):
-            splats = subset(splats, rows)
-        if not len(splats):
+        rows = values.selected_rows(cloud) if object.mode == "EDIT" else values.ALL
+        if not (count := len(cloud.points) if isinstance(rows, slice) else len(rows)):
             raise InputError(f"{object.name}: no splats are selected")
-        values.write_colours(cloud, graded(splats, self.exposure, self.temperature, self.tint, self.saturation), rows)
-        return f"Adjusted {len(splats):,} splats"
+        settings = self.exposure, self.temperature, self.tint, self.saturation
+        values.recolour(cloud, lambda splats: graded(splats, *settings), rows)
+        return f"Adjusted {count:,} splats"
 
 
 def _among_cameras(object: bpy.types.Object) -> tuple[Splats, list[Camera], Doubles]:

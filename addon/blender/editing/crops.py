@@ -1,7 +1,5 @@
 """A splat's crops: modifiers that hide what is outside or inside a shape."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -16,6 +14,7 @@ from .crop_nodes import MARK, crop_group
 
 SHAPE_TYPES = {"EMPTY", "MESH"}
 HANDY = "splatsmith_handy"  # a custom property of a shape that was added for its crop, and goes with it
+ROW = "splatsmith_row"
 SPHERE = bpy.types.Object.bl_rna.properties["empty_display_type"].enum_items["SPHERE"].value
 
 SAMPLE = 20_000
@@ -56,25 +55,54 @@ def add(object: bpy.types.Object, shape: bpy.types.Object, invert: bool) -> None
 
 
 def remove(object: bpy.types.Object, crop: bpy.types.Modifier) -> None:
-    with _clearing_up(crop):
-        object.modifiers.remove(crop)
+    """With its shape, if that was added for it and has no other use."""
+    shape = shape_of(crop)
+    object.modifiers.remove(crop)
+    if shape and HANDY in shape:
+        users = bpy.data.user_map(subset=[shape])[shape]
+        if all(isinstance(user, bpy.types.Scene | bpy.types.Collection) for user in users):
+            bpy.data.objects.remove(shape)
 
 
 def apply(object: bpy.types.Object) -> None:
-    """Deletes what the live crops hide, and them. The object must have its data to itself."""
-    for crop in live_crops(object):
-        with _clearing_up(crop), bpy.context.temp_override(object=object, active_object=object):
-            bpy.ops.object.modifier_apply(modifier=crop.name)
+    """Deletes what the live crops hide, and them. The object must have its data to itself.
+
+    Blender's Apply Modifier would lose materials and text attributes, so the crops only say which rows are left.
+    """
+    cloud, live = object.data, live_crops(object)
+    others = [modifier for modifier in object.modifiers if modifier.show_viewport and modifier not in live]
+    numbers = bpy.data.pointclouds.new(ROW)
+    numbers.resize(len(cloud.points))
+    numbers.attributes.new(ROW, "INT", "POINT")
+    attributes.write(numbers, ROW, np.arange(len(cloud.points), dtype=np.int32))
+    attributes.write(numbers, "position", attributes.read(cloud, "position"))
+    for material in cloud.materials:  # or the object would drop its own slots
+        numbers.materials.append(material)
+    try:
+        object.data = numbers
+        for modifier in others:
+            modifier.show_viewport = False
+        left = object.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        rows = attributes.read(left, ROW).astype(np.intp) if len(left.points) else np.arange(0)
+    finally:
+        for modifier in others:
+            modifier.show_viewport = True
+        object.data = cloud
+        bpy.data.pointclouds.remove(numbers)
+    attributes.keep(cloud, rows)
+    for crop in live:
+        remove(object, crop)
 
 
 @bpy.app.handlers.persistent
 def drop_deleted_shapes(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     """A modifier keeps a deleted object alive, and would go on cropping to what nobody can see."""
-    if depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("SCENE"):
-        for object in bpy.data.objects if any(MARK in group for group in bpy.data.node_groups) else ():
-            for crop in crops_of(object) if object.is_editable else ():
-                if (shape := shape_of(crop)) and not shape.users_collection and object.users_collection:
-                    setting(crop, "Shape").value = None
+    if not depsgraph.id_type_updated("COLLECTION"):
+        return
+    for object in bpy.data.objects:
+        for crop in crops_of(object) if object.type == "POINTCLOUD" and object.is_editable else ():
+            if (shape := shape_of(crop)) and not (shape.users_collection or shape.library) and object.users_collection:
+                setting(crop, "Shape").value = None
 
 
 def check_applicable(object: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> None:
@@ -83,6 +111,8 @@ def check_applicable(object: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -
     for modifier in object.modifiers[: object.modifiers.find(live[-1].name)]:
         if modifier.show_viewport and modifier not in crops_of(object):
             raise InputError(f"{object.name}: apply the modifier {modifier.name} first, or move it below the crops")
+    if not object.visible_get():  # Blender may not have evaluated it
+        raise InputError(f"{object.name}: is hidden")
     if not len(object.evaluated_get(depsgraph).data.points):
         raise InputError(f"{object.name}: the crop leaves no splats")
 
@@ -124,17 +154,3 @@ def _drive(crop: bpy.types.Modifier, name: str, source: str, expression: str) ->
     variable.name, target = "value", variable.targets[0]
     target.id, target.data_path = crop.id_data, f"{setting(crop, 'Shape').path_from_id('value')}.{source}"
     target.use_fallback_value, driver.expression = True, expression
-
-
-@contextlib.contextmanager
-def _clearing_up(crop: bpy.types.Modifier) -> Iterator[None]:
-    """After the crop has gone, so do its drivers, and a shape that was added for it and has no other use."""
-    object, shape, path = crop.id_data, shape_of(crop), crop.path_from_id()
-    yield
-    drivers = object.animation_data.drivers if object.animation_data else []
-    for driver in [each for each in drivers if each.data_path.startswith(path)]:
-        drivers.remove(driver)
-    if shape and HANDY in shape:
-        users = bpy.data.user_map(subset=[shape])[shape]
-        if all(isinstance(user, bpy.types.Scene | bpy.types.Collection) for user in users):
-            bpy.data.objects.remove(shape)

@@ -1,19 +1,21 @@
 """Changing the splats of a point cloud in place, so that all else about it stays."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
-from ...splats import Doubles, Splats
+from ...splats import Doubles, Floats, Splats
+from ...splats.blocks import copy_rows, for_each_block
 from ...splats.harmonics import turning_matrix
+from ...splats.subsets import Indices
 from ...splats.transform import EVEN, nearest_orthogonal, transformed
 from .. import attributes
 from ..pointcloud import BASE, HARMONIC, hide_spheres
 
-type Rows = slice | NDArray[np.intp]
+type Rows = slice | Indices
 
 ALL = slice(None)
 
@@ -32,49 +34,42 @@ def lower_sh_degree(cloud: bpy.types.PointCloud, degree: int) -> None:
         attributes.remove(cloud, name)
 
 
-def shapes_of(cloud: bpy.types.PointCloud) -> Splats:
-    """Its splats with only their constant colour, which is a quarter of the bytes at degree 3."""
-    positions, scales, rotations, base = (
-        attributes.read(cloud, name) for name in ("position", "scale", "rotation", BASE)
-    )
-    return Splats(positions, scales, rotations, base[:, 3], base[:, None, :3])
-
-
-def write_shapes(cloud: bpy.types.PointCloud, splats: Splats) -> None:
+def write_splats(cloud: bpy.types.PointCloud, splats: Splats) -> None:
+    """Over as many splats of the same degree."""
     for name, values in ("position", splats.positions), ("scale", splats.scales), ("rotation", splats.rotations):
         attributes.write(cloud, name, values)
-
-
-def write_colours(cloud: bpy.types.PointCloud, splats: Splats, rows: Rows = ALL) -> None:
-    """And opacities. `splats` are those of `rows`."""
-    _write_rows(cloud, BASE, rows, np.column_stack([splats.harmonics[:, 0], splats.opacities]))
+    attributes.write(cloud, BASE, np.column_stack([splats.harmonics[:, 0], splats.opacities]))
+    values = np.empty_like(splats.positions, order="C")
     for term in range(1, splats.harmonics.shape[1]):
-        _write_rows(cloud, HARMONIC.format(term - 1), rows, splats.harmonics[:, term])
+        copy_rows(values, splats.harmonics[:, term])
+        attributes.write(cloud, HARMONIC.format(term - 1), values)
+
+
+def recolour(cloud: bpy.types.PointCloud, change: Callable[[Splats], Splats], rows: Rows = ALL) -> None:
+    """`change` gets the splats a block at a time, and only their harmonics mean anything."""
+    degree = sh_degree(cloud)
+    stored = {name: attributes.read(cloud, name) for name in [BASE, *harmonic_names(cloud)[: (degree + 1) ** 2 - 1]]}
+
+    def work(block: Rows) -> None:
+        terms = [values[block] for values in stored.values()]
+        splats = Splats.unfilled(len(terms[0]), degree)
+        for term, values in enumerate(terms):
+            copy_rows(splats.harmonics[:, term], values[:, :3])
+        harmonics = change(splats).harmonics
+        for term, (values, whole) in enumerate(zip(terms, stored.values(), strict=True)):
+            copy_rows(values[:, :3], harmonics[:, term])
+            whole[block] = values
+
+    _for_each_block(cloud, rows, work)
+    for name, values in stored.items():
+        attributes.write(cloud, name, values)
 
 
 def carry(cloud: bpy.types.PointCloud, matrix: Doubles, rows: Rows = ALL) -> None:
     """Gives sizes, rotations and colours a matrix that Blender has given only to the positions."""
-    if np.abs(matrix[:3, :3] - np.eye(3)).max() <= EVEN:
-        return
-    before = shapes_of(cloud)
-    arrays = before.positions, before.scales, before.rotations, before.opacities, before.harmonics
-    after = transformed(Splats(*(array[rows] for array in arrays)), matrix)
-    _write_rows(cloud, "scale", rows, after.scales)
-    _write_rows(cloud, "rotation", rows, after.rotations)
-
-    # A band turns by itself, and with an attribute a term it is one matrix product, with no interleaving.
-    degree = sh_degree(cloud)
-    turning = turning_matrix(nearest_orthogonal(matrix[:3, :3]), degree).astype(np.float32)
-    for band in range(1, degree + 1):
-        terms = slice(band**2, (band + 1) ** 2)
-        names = harmonic_names(cloud)[terms.start - 1 : terms.stop - 1]
-        values = np.empty((len(names), len(after), 3), np.float32)
-        for term, name in zip(values, names, strict=True):
-            term[:] = attributes.read(cloud, name)[rows]
-        with np.errstate(all="ignore"):
-            turned = np.tensordot(turning[terms, terms], values, 1)
-        for term, name in zip(turned, names, strict=True):
-            _write_rows(cloud, name, rows, term)
+    if np.abs(matrix[:3, :3] - np.eye(3)).max() > EVEN:
+        _carry_shapes(cloud, matrix, rows)
+        _turn_harmonics(cloud, nearest_orthogonal(matrix[:3, :3]), rows)
 
 
 def carry_selected(cloud: bpy.types.PointCloud, matrix: Doubles) -> None:
@@ -98,8 +93,37 @@ def selected_rows(cloud: bpy.types.PointCloud) -> Rows:
     return ALL if selected.all() else np.flatnonzero(selected)
 
 
-def _write_rows(cloud: bpy.types.PointCloud, name: str, rows: Rows, values: NDArray[np.float32]) -> None:
-    if rows is not ALL:
-        whole = attributes.read(cloud, name)
-        whole[rows], values = values, whole
-    attributes.write(cloud, name, values)
+def _carry_shapes(cloud: bpy.types.PointCloud, matrix: Doubles, rows: Rows) -> None:
+    scales, rotations = attributes.read(cloud, "scale"), attributes.read(cloud, "rotation")
+    nothing = np.zeros_like(chosen := scales[rows])
+    after = transformed(Splats(nothing, chosen, rotations[rows], nothing[:, 0], nothing[:, None]), matrix)
+    scales[rows], rotations[rows] = after.scales, after.rotations
+    attributes.write(cloud, "scale", scales)
+    attributes.write(cloud, "rotation", rotations)
+
+
+def _turn_harmonics(cloud: bpy.types.PointCloud, orthogonal: Doubles, rows: Rows) -> None:
+    """A band turns by itself, and with an attribute for each term it needs no interleaving."""
+    degree, names = sh_degree(cloud), [BASE, *harmonic_names(cloud)]
+    turning = turning_matrix(orthogonal, degree).astype(np.float32)
+    spare = np.empty((2 * degree + 1, len(cloud.points), 3), np.float32)
+
+    def turn(band: Floats, matrix: Floats, block: Rows) -> None:
+        values = band[:, block]
+        band[:, block] = (matrix @ values.reshape(len(band), -1)).reshape(values.shape)
+
+    for terms in (slice(band**2, (band + 1) ** 2) for band in range(1, degree + 1)):
+        band = spare[: len(names[terms])]
+        for name, values in zip(names[terms], band, strict=True):
+            attributes.read(cloud, name, values)
+        _for_each_block(cloud, rows, partial(turn, band, turning[terms, terms]))
+        for name, values in zip(names[terms], band, strict=True):
+            attributes.write(cloud, name, values)
+
+
+def _for_each_block(cloud: bpy.types.PointCloud, rows: Rows, work: Callable[[Rows], None]) -> None:
+    if isinstance(rows, slice):
+        start, stop, _ = rows.indices(len(cloud.points))
+        for_each_block(stop - start, lambda block: work(slice(start + block.start, start + block.stop)))
+    else:
+        for_each_block(len(rows), lambda block: work(rows[block]))
