@@ -29,7 +29,8 @@ def edited(capture: Capture, lineup: Lineup, frames: Path, progress: Callable[[i
     views = [_changed(view, changes.get(view.name)) for view in capture.views if view.name not in removed]
     views += _added_views(lineup.added, _photos(lineup.added, frames, progress), {view.name for view in views})
     if len(views) < 2:
-        raise InputError(f"A capture needs two cameras with photos or more, and the scene has {len(views)}")
+        cause = f"A capture needs at least two cameras with photos, and the scene has {len(views)}"
+        raise InputError(". ".join([cause, *lineup.notes]))
     positions = capture.seed_positions
     if (motion := lineup.seed_motion) is not None:
         positions = positions @ motion[:3, :3].T + motion[:3, 3]
@@ -80,5 +81,5 @@ def _added_views(additions: Sequence[Addition], photos: Sequence[Path], taken: s
         name = next(name for name in numbered_names(photo.name) if name not in taken)
         taken.add(name)
         size, orientation = read_header(photo)
-        warp = addition.distortion and warp_of(addition.distortion)
+        warp = warp_of(addition.distortion) if addition.distortion else None
         yield View(name, photo, addition.camera.resized(*size), warp=warp, orientation=orientation)

@@ -31,8 +31,7 @@ def additions(scene: bpy.types.Scene, added: dict[bpy.types.Object, Footage], wo
             frames, points = _film(scene, object, footage, size, world)
             pictures += frames
             seeds.append(points)
-            outcome = f"{len(frames):,} frames" if frames else "no frames, as it does not move during its footage"
-            notes.append(f"{object.name} gives {outcome}")
+            notes.append(f"Frames in which {object.name} moves and has a picture: {len(frames):,}")
         else:
             pictures.append(Addition(str(footage.path), None, _camera(scene, object, footage, size, world)))
     if stills := [object.name for object, footage in added.items() if not footage.moves]:

@@ -3,7 +3,7 @@
 import bpy
 
 from ...errors import InputError
-from ...formats.export_place import ExportPlace
+from ...formats.export_place import ExportPlace, Format
 from ...formats.lineup import write_lineup
 from ...jobs.client import Worker
 from ...jobs.jobs import ExportCaptureJob
@@ -60,7 +60,7 @@ class SPLATSMITH_OT_export_capture(JobOperator):
             raise InputError("Choose a folder for the capture")
         path, chosen = objects.absolute(self.filepath), members.current(context)
         assert chosen
-        format = "TRANSFORMS" if path.suffix.lower() == ".json" else self.format
+        format: Format = "TRANSFORMS" if path.suffix.lower() == ".json" else self.format
         ExportPlace.at(path, format).check(self.overwrite)
         source, lineup = tree.source(chosen.parent), lineup_of(context, chosen)
 

@@ -20,7 +20,7 @@ def lineup_of(context: bpy.types.Context, members: Members) -> Lineup:
     context.view_layer.update()
     parent = members.parent
     world = World(parent, np.array(parent[pointcloud.ORIGIN] if parent else (0, 0, 0), np.float64))
-    changed = []
+    changed: list[Change] = []
     for name, copies in members.imported.items():
         # Of duplicates, an untouched one is the photo's. The others were made to look from elsewhere.
         changes = [_change(context.scene, name, camera, world) for camera in copies]
@@ -48,7 +48,7 @@ def _seed_motion(parent: bpy.types.Object, world: World) -> Doubles | None:
     seeds = next((child for child in parent.children if tree.SEEDS in child), None)
     if seeds is None or not _differs(world.local(seeds), np.eye(4)):
         return None
-    return world.matrix(seeds) @ np.linalg.inv(world.from_parent)
+    return np.asarray(world.matrix(seeds) @ np.linalg.inv(world.from_parent), np.float64)
 
 
 def _differs(matrix: Doubles, imported: Doubles) -> bool:

@@ -23,7 +23,7 @@ class World:
         return np.asarray(np.linalg.solve(parent, objects.world_matrix(object)), np.float64)
 
     def matrix(self, object: bpy.types.Object) -> Doubles:
-        return self.from_parent @ self.local(object)
+        return np.asarray(self.from_parent @ self.local(object), np.float64)
 
     def camera(self, object: bpy.types.Object, frame: cameras.Frame) -> Camera:
         matrix = self.matrix(object)
