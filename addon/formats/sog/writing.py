@@ -24,7 +24,7 @@ from .palette import fit_palette
 LARGEST_PALETTE = 1 << 16
 EFFORT = {"method": 1, "quality": 0}  # libwebp's default takes five times as long, to save under 1%
 AREA_EXPONENT = 0.25
-ROUNDING_SHARE = 0.15  # what rounding the palette may add to the squared error of using a palette at all
+ROUNDING_SHARE = 0.08  # what rounding the palette may add to the squared error of using a palette at all
 
 
 def write_sog(path: Path, splats: Splats) -> None:
