@@ -11,7 +11,7 @@ import numpy as np
 from .arrays import Floats
 from .blocks import for_each_block
 from .camera import Camera
-from .islands import island_sizes
+from .islands import crowds, island_sizes
 from .progress import Progress, stage
 from .rays import Ellipsoids, Sight, framed, survey, varied
 from .space import Space
@@ -21,7 +21,7 @@ from .subsets import Indices, Mask, shapes_at, well_formed
 VIEWS = 48
 # These are for a strength of 1.
 CLUMP, CLUMP_SHARE = 400, 0.01  # the most splats in one floater, and their share of all
-FAR, FAR_CLUMP = 2.0, 10  # in the scene's radii. Out there a few splats are a tree, or the view through a window
+FAR, FAR_CROWD = 2.0, 100  # beyond that many radii, that many loose splats are trees, or the view through a window
 FEW_CAMERAS, FEW_SHARE = 2, 0.1  # too few to have fixed a splat's place, and their share of all
 HANGING = 0.15  # a gap, by `_gaps`
 AT_LENS, LENS_GAP = 0.25, 0.5  # a share of the depth at which the scene begins, and the gap behind such a splat
@@ -38,13 +38,14 @@ def find_floaters(
         return found
     splats = shapes_at(splats, rows)
     splats, cameras = Space.around(splats.positions.T).normalised(splats, cameras)
-    sizes = island_sizes(splats, strength) / strength
-    loose = sizes <= min(CLUMP, CLUMP_SHARE * len(splats))
+    loose = island_sizes(splats, strength) <= strength * min(CLUMP, CLUMP_SHARE * len(splats))
     stage(progress, 0, 10 if cameras else 100)(1, 1)
     if cameras:
         found[rows] = _judged(splats, loose, cameras, strength, stage(progress, 10, 100))
     else:
-        found[rows] = loose & ((sizes <= FAR_CLUMP) | (np.linalg.norm(splats.positions, axis=1) < FAR))
+        far = np.flatnonzero(loose & (np.linalg.norm(splats.positions, axis=1) > FAR))
+        loose[far] = crowds(splats.positions[far], Space.around(splats.positions.T)) <= strength * FAR_CROWD
+        found[rows] = loose
     return found
 
 
@@ -87,9 +88,9 @@ def _measure(sight: Sight) -> tuple[Indices, Floats, Floats]:
 
 def _gaps(sight: Sight, weights: Floats) -> Floats:
     """The share of the way to what shows behind each hit that lies beyond it: 0 on a surface, or before a void."""
-    depths = sight.depths[sight.hits]
+    distances = sight.distances[sight.hits]  # by depth, a sky beside the camera would hang before the sky ahead
     passing = np.maximum(sight.transmittances - weights, 1e-8)
-    return ((sight.behind(weights) - depths * sight.behind(weights / depths)) / passing).clip(0, 1)
+    return ((sight.behind(weights) - distances * sight.behind(weights / distances)) / passing).clip(0, 1)
 
 
 def _in_pictures(points: Floats, cameras: Sequence[Camera], depths: Floats) -> Floats:

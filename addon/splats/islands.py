@@ -19,6 +19,8 @@ from .transform import rotation_matrices
 SIDES = (192, 152, 120, 96, 76, 60, 48, 38, 30, 24, 18, 12)  # cells along the grid, finest first
 CELL_MATES = 8  # that the median splat has at least, in a grid coarse enough to hold a surface together
 SOLID = 0.02  # of the cover in the median splat's cell
+CLEARLY_SOLID = 0.15  # cover, however thick the rest of the scene is
+CROWD_SIDE = 32  # three cells then span about 15 degrees of a background
 BODY_EXTENT = 0.02  # of the solid cells: an island this wide is no floater, however few its splats
 LEAST_EXTENT = 100  # cells
 MOST_SAMPLES = 2048  # of one splat
@@ -48,14 +50,25 @@ def island_sizes(splats: Splats, strength: float) -> Floats:
     """For each splat, the number of splats in the largest island that it touches. More `strength` cuts more bridges."""
     grid = _fitting_grid(splats.positions, strength)
     homes, cover = grid.cells(splats.positions), _cover(splats, grid)
-    solid = np.flatnonzero(cover > SOLID * strength * np.median(cover[homes]))
+    counts = np.bincount(homes, minlength=len(cover))
+    solid = np.flatnonzero(
+        (cover > strength * min(SOLID * np.median(cover[homes]), CLEARLY_SOLID)) | (counts > CELL_MATES)
+    )
     islands = _islands(solid, grid)
-    members = np.bincount(islands, np.bincount(homes, minlength=len(cover))[solid]).astype(np.float32)
+    members = np.bincount(islands, counts[solid]).astype(np.float32)
     members[np.bincount(islands) >= max(BODY_EXTENT * len(solid), LEAST_EXTENT)] = np.inf
     sizes, touched = members[islands], np.zeros_like(cover)
     for step in grid.neighbours():
         touched[solid + step] = np.maximum(touched[solid + step], sizes)
     return touched[homes]
+
+
+def crowds(positions: Floats, space: Space) -> Indices:
+    """For each of the points (n, 3), how many lie in its part of the scene, connected or not."""
+    grid = Grid(space, CROWD_SIDE)
+    homes = grid.cells(positions)
+    counts = np.bincount(homes, minlength=grid.side**3)
+    return np.asarray(sum(counts[homes + step] for step in grid.neighbours()))
 
 
 def _fitting_grid(positions: Floats, strength: float) -> Grid:

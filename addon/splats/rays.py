@@ -56,7 +56,8 @@ class Sight:
     rays: int
     rows: Indices  # of the splats in the picture
     depths: Floats  # of each of them
-    hits: Indices  # into the two above
+    distances: Floats  # likewise
+    hits: Indices  # into the three above
     lengths: Indices  # the number of hits of each ray that has any
     alphas: Floats  # of each hit
     transmittances: Floats  # in front of each hit
@@ -114,7 +115,7 @@ def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles
     """`shift` (2,) is where each ray lies in its cell of the grid, from 0 to 1."""
     found = [_footprints(ellipsoids, block, camera, near) for block in blocks(len(ellipsoids.opacities))]
     rows, footprints = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
-    depths, opacities, x, y, height, slant, width = footprints
+    depths, distances, opacities, x, y, height, slant, width = footprints
     pixels = camera.width * camera.height
     reach = _squared_reach(opacities)
     areas = np.minimum(np.pi / pixels * width * height, 1 / np.maximum(reach, 2))
@@ -148,7 +149,7 @@ def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles
     before = logs.cumsum(dtype=np.float64) - logs
     before -= before[lengths.cumsum() - lengths].repeat(lengths)
     transmittances = np.exp(before.clip(-30).astype(np.float32))
-    return Sight(camera, columns * lines, rows, depths, hits, lengths, alphas, transmittances)
+    return Sight(camera, columns * lines, rows, depths, distances, hits, lengths, alphas, transmittances)
 
 
 def framed(points: Floats, camera: Camera) -> tuple[Floats, Floats, Floats]:
@@ -175,9 +176,9 @@ def _whole_numbers_within(middles: Floats, radii: Floats, limit: int) -> tuple[I
 
 
 def _footprints(ellipsoids: Ellipsoids, block: slice, camera: Camera, near: float) -> tuple[Indices, Floats]:
-    """The splats that reach the picture, and (7, n) their depth, opacity, centre and the covariance's Cholesky factor.
+    """The splats that reach the picture, and (8, n) their depth, distance, opacity, centre and Cholesky factor.
 
-    The factor is the deviation in y, what x moves by with it, and the deviation in x that is left.
+    That factor of the covariance is the deviation in y, what x moves by with it, and the deviation in x that is left.
     """
     local, matrix, beyond = framed(ellipsoids.positions[:, block], camera)
     size, middle = np.array([(camera.width, camera.height), camera.principal_point], np.float32)[..., None]
@@ -198,5 +199,7 @@ def _footprints(ellipsoids: Ellipsoids, block: slice, camera: Camera, near: floa
     opacities = ellipsoids.opacities[block][rows]
     if ellipsoids.antialiased:
         opacities *= np.minimum(np.sqrt((xx * yy - xy**2).clip(0)) / (width * height), 1)
-    footprints = [local[2], opacities, *(centres + middle), height, slant, width]
+    slants = centres / np.array(camera.focal, np.float32)[:, None] * (not camera.orthographic)
+    distances = local[2] * np.sqrt(1 + slants[0] ** 2 + slants[1] ** 2)
+    footprints = [local[2], distances, opacities, *(centres + middle), height, slant, width]
     return rows + block.start, np.array(footprints)

@@ -29,12 +29,12 @@ class Space:
         """Points are (3, n), here and below."""
         sample = points[:, :: 1 + points.shape[1] // 50_000]
         middle = np.median(sample, axis=1, keepdims=True)
-        return Space(middle, float(np.median(np.linalg.norm(sample - middle, axis=0))) or 1.0)
+        return Space(middle, float(np.median(np.hypot.reduce(sample - middle))) or 1.0)
 
     def normalised(self, splats: Splats, cameras: Sequence[Camera]) -> tuple[Splats, list[Camera]]:
         """The same pictures, from a scene whose middle is zero and whose radius is 1."""
-        positions = ((splats.positions - self.middle.T) / self.radius).clip(-FARTHEST, FARTHEST)
-        scales = (np.abs(splats.scales) / self.radius).clip(0, LARGEST)
+        positions = (splats.positions - self.middle.T).clip(-FARTHEST * self.radius, FARTHEST * self.radius)
+        scales = np.abs(splats.scales).clip(0, LARGEST * self.radius)
         moved = []
         for camera in cameras:
             pose = camera.relative_to(self.middle[:, 0].astype(np.float64)).camera_from_world
@@ -43,7 +43,7 @@ class Space:
             moved.append(
                 replace(camera, camera_from_world=pose, focal=(camera.focal[0] * zoom, camera.focal[1] * zoom))
             )
-        return replace(splats, positions=positions, scales=scales), moved
+        return replace(splats, positions=positions / self.radius, scales=scales / self.radius), moved
 
     def spans(self, points: Floats) -> Floats:
         """The length at each point that becomes 1 in the ball, across the line from the middle."""

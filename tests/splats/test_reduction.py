@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from splatsmith.addon.splats import rays
+from splatsmith.addon.splats.reduction import most_important, reduced, reduction, with_sh_degree
+from splatsmith.addon.splats.subsets import subset, well_formed
+from splatsmith.addon.splats.transform import joined
+from splatsmith.tests.splats.rooms import in_units, looking, patterned, psnr, ring, room, sphere
+from splatsmith.tests.splats.scenes import balls, random_splats
+
+ROOM, HELD_OUT = room(), ring(3, start=0.3)
+either_way = pytest.mark.parametrize("cameras", [ring(6), []], ids=["cameras", "none"])
+
+
+@pytest.fixture(autouse=True)
+def few_rays(monkeypatch):
+    monkeypatch.setattr(rays, "HITS", 100_000)
+
+
+@either_way
+@pytest.mark.parametrize("antialiased", [False, True])
+def test_a_third_of_the_splats_look_like_all_and_merging_beats_choosing(cameras, antialiased):
+    splats = replace(ROOM, antialiased=antialiased)
+    merged = psnr(reduced(splats, 3300, cameras), splats, HELD_OUT)
+    assert merged > 32
+    assert merged > psnr(subset(splats, most_important(splats, 3300, cameras)), splats, HELD_OUT) + 3
+
+
+@either_way
+@pytest.mark.parametrize("factor", [2.0**-20, 2.0**20])
+def test_units_do_not_matter(cameras, factor):
+    splats, moved = in_units(ROOM, cameras, factor)
+    assert np.array_equal(reduction(splats, 7000, moved)[0], reduction(ROOM, 7000, cameras)[0])
+
+
+def test_hidden_splats_are_the_least_important_however_large():
+    splats = joined([patterned(0.3 * sphere(100), 0.1, 1.0), patterned(sphere(2000), 0.07, 0.9)])
+    cameras = [looking(4 * place) for place in sphere(12)]
+    assert most_important(splats, 1500, cameras).min() >= 100
+
+
+def test_what_no_camera_sees_is_kept_coarsely():
+    splats = joined([ROOM, patterned(sphere(1000) + np.array([0, 0, 12]), 0.08)])
+    above = [looking((4, 0, 12), (0, 0, 12))]
+    assert psnr(reduced(splats, 6000, ring(6)), splats, above) > 25
+
+
+def test_twins_become_one_splat_with_every_band_mixed():
+    splats = random_splats(2, size=0.2)
+    shape = {name: getattr(splats, name)[[0, 0]] for name in ("positions", "scales", "rotations")}
+    twins = replace(splats, **shape, opacities=np.array([0.1, 0.3], np.float32))
+    rows, one = reduction(twins, 1)
+    assert rows.tolist() == [1]
+    assert one.harmonics[0] == pytest.approx(0.25 * splats.harmonics[0] + 0.75 * splats.harmonics[1], abs=1e-5)
+    assert np.sort(one.scales[0]) == pytest.approx(np.sort(twins.scales[0]), rel=1e-3)
+    assert one.opacities[0] == pytest.approx(0.4, rel=1e-3)
+
+
+@either_way
+@pytest.mark.parametrize("count", [0, 1, 7, 299, 300, 1000])
+def test_the_count_is_exact_and_the_input_untouched(cameras, count):
+    splats, reports = random_splats(origin=np.array([1e6, 0, 0])), []
+    rows, result = reduction(splats, count, cameras, lambda done, total: reports.append(done / total))
+    for chosen in (rows, most_important(splats, count, cameras)):
+        assert len(chosen) == len(result) == min(count, 300)
+        assert (np.diff(chosen) > 0).all()
+    assert well_formed(result).all()
+    assert np.array_equal(result.origin, splats.origin)
+    assert np.array_equal(splats.harmonics, random_splats().harmonics)
+    assert reports == sorted(reports)
+    assert not 0 < count < 300 or reports[-1] == 1
+
+
+@either_way
+@pytest.mark.filterwarnings("error")
+def test_wild_splats_spoil_no_others(cameras):
+    splats = random_splats()
+    splats.positions[0], splats.rotations[1], splats.scales[2] = np.nan, 0, np.inf
+    splats.positions[3], splats.scales[4], splats.scales[5:9], splats.opacities[9:20] = 1e30, 1e30, 0, 0
+    rows, result = reduction(splats, 100, cameras)
+    assert rows.min() >= 3
+    assert len(result) == 100
+    assert well_formed(result).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_splats_in_one_place_and_cameras_that_see_nothing():
+    splats = balls(np.ones((500, 3)), np.ones((500, 3)))
+    result = reduced(splats, 10, [looking((9, 0, 0), (20, 0, 0))])
+    assert result.positions == pytest.approx(np.ones((10, 3)))
+
+
+@pytest.mark.parametrize(("degree", "terms"), [(0, 1), (1, 4), (2, 9), (3, 9)])
+def test_lowering_the_degree_keeps_the_lower_bands(degree, terms):
+    splats = random_splats(degree=2)
+    assert np.array_equal(with_sh_degree(splats, degree).harmonics, splats.harmonics[:, :terms])
