@@ -99,6 +99,26 @@ def test_undistorted_photos_are_what_the_pinhole_sees(tmp_path, radial):
     assert error(on_black(load_photo(replace(view, warp=None), 80).pixels), on_black(expected)) > 3
 
 
+def test_every_lens_of_colmap_loads_in_one_model_of_mixed_sizes(tmp_path):
+    one_focal = {"SIMPLE_PINHOLE": 0, "SIMPLE_RADIAL": 1, "SIMPLE_RADIAL_FISHEYE": 1, "SIMPLE_DIVISION": 1}
+    one_focal |= {"SIMPLE_FISHEYE": 0, "RADIAL": 2, "RADIAL_FISHEYE": 2}
+    two_focals = {"PINHOLE": 0, "FISHEYE": 0, "FOV": 1, "DIVISION": 1, "EUCM": 2, "OPENCV": 4, "OPENCV_FISHEYE": 4}
+    two_focals |= {"FULL_OPENCV": 8, "THIN_PRISM_FISHEYE": 8, "RAD_TAN_THIN_PRISM_FISHEYE": 12}
+    terms = one_focal | two_focals
+    write_colmap(tmp_path, list(zip((f"{model}.png" for model in terms), orbit(len(terms)), strict=True)), text=True)
+    lines = []
+    for number, (model, count) in enumerate(terms.items(), 1):
+        Image.new("RGB", (60 + 2 * number, 48), "teal").save(tmp_path / f"{model}.png")
+        focal = "70" if model in one_focal else "70 71"
+        lines.append(f"{number} {model} {60 + 2 * number} 48 {focal} {30 + number} 24{' 0.01' * count}\n")
+    (tmp_path / "cameras.txt").write_text("".join(lines))
+    photos = [load_photo(view, 200) for view in read_capture(tmp_path).views]
+    assert len(photos) == len(terms)
+    for photo in photos:
+        assert photo.camera.focal == pytest.approx((70, 70), abs=1)
+        assert (photo.mask, np.unique(photo.pixels).tolist()) == (None, [0, 128])
+
+
 def test_what_a_lens_polynomial_folds_back_is_masked(tmp_path):
     write_capture(tmp_path, photos=2)
     frames = [(f"00{index}.png", camera) for index, camera in enumerate(orbit(2))]
