@@ -26,11 +26,21 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            _replace(partial, path)
+            move(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def move(source: Path, target: Path) -> None:
+    """`Path.replace` for a file or folder that was just written."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
 
 
 @contextmanager
@@ -54,12 +64,3 @@ def _try_lock(descriptor: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
-
-
-def _replace(partial: Path, path: Path) -> None:
-    for seconds in RETRY_SECONDS:
-        with suppress(PermissionError):
-            partial.replace(path)
-            return
-        time.sleep(seconds)
-    partial.replace(path)

@@ -3,13 +3,14 @@
 The interpreter is a preference and not a property of the scene, so that opening a .blend never chooses a program.
 """
 
+from functools import partial
 from pathlib import Path
 
 import bpy
 
 from ..errors import InputError
 from ..jobs import client, installer, runtime
-from ..jobs.plans import Plan, Request
+from ..jobs.plans import Plan, Request, make_plan
 from . import widgets
 from .background import state, trainer
 from .background.operators import JobOperator
@@ -57,10 +58,13 @@ class SPLATSMITH_OT_install_runtime(JobOperator):
         global _enquiry
         if not bpy.app.online_access:
             raise InputError("Installing needs Allow Online Access, in Preferences > System > Network")
-        offer = _offer() if self.accept else None
-        only_asks = self.clicked and offer is None
-        task = installer.Installation(offer or Request(), plan_only=only_asks)
-        _enquiry = task if only_asks else None
+        offer, _enquiry = _offer(), None
+        if self.accept and offer:
+            task = installer.Installation(partial(installer.install, offer))
+        elif self.clicked:
+            task = _enquiry = installer.Installation(partial(make_plan, Request()))
+        else:
+            task = installer.Installation(partial(installer.plan_and_install, Request()))
         return state.Activity(self.kind, task)
 
 
@@ -80,32 +84,24 @@ class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
         return {"RUNNING_MODAL"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        folder = Path(bpy.path.abspath(self.directory)).absolute()
-        return state.Activity(self.kind, installer.Installation(Request(folder)))
+        request = Request(Path(bpy.path.abspath(self.directory)).absolute())
+        return state.Activity(self.kind, installer.Installation(partial(installer.plan_and_install, request)))
 
 
-class SPLATSMITH_OT_remove_runtime(bpy.types.Operator):
+class SPLATSMITH_OT_remove_runtime(JobOperator):
     """Delete what Install Runtime downloaded. Splats still show and render without it"""
 
     bl_idname = "splatsmith.remove_runtime"
     bl_label = "Remove Runtime"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return state.running is None
+    kind = "install"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return set(context.window_manager.invoke_confirm(self, event))
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def start(self, context: bpy.types.Context) -> state.Activity:
         trainer.close()
         client.close_workers(wait=10)
-        try:
-            installer.remove()
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return state.Activity(self.kind, installer.Installation(installer.remove))
 
 
 def chosen_python() -> str:

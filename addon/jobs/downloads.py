@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ..files import move
 from .uv import InstallError
 
 ATTEMPTS = 4
@@ -59,7 +60,7 @@ def download(wheel: Wheel, folder: Path, advance: Callable[[int], None]) -> None
     if wheel.sha256 not in (None, digest):
         partial.unlink()
         raise InstallError(f"{wheel.name} arrived damaged: its checksum is not the one that the index lists")
-    partial.replace(whole)
+    move(partial, whole)
 
 
 def _partial(wheel: Wheel, folder: Path) -> Path:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -20,29 +21,25 @@ from .task import Task
 MEGABYTE, GIGABYTE = 10**6, 10**9
 PYTHON_BYTES = 35 * MEGABYTE  # about what uv downloads for a Python
 # Unpacked, CUDA's libraries take about twice their wheels' size. The others take more, which the extra covers.
-UNPACKED_FACTOR, UNPACKED_EXTRA = 2, 700 * MEGABYTE
+UNPACKED_FACTOR, UNPACKED_EXTRA = 2, GIGABYTE
 
 
 class Installation(Task):
-    """Starts at once, in a thread. Read its events as a Worker's; Done has "stopped".
+    """Does `work` in a thread, at once, and keeps the plan that it returns. Read its events as a Worker's.
 
-    Given a request it plans and then installs, unless `plan_only`. In Blender, check `bpy.app.online_access` first.
+    Where the work needs the network, in Blender check `bpy.app.online_access` first.
     """
 
-    def __init__(self, order: Request | Plan, plan_only: bool = False) -> None:
+    def __init__(self, work: Callable[[Reporter], Plan | None]) -> None:
         super().__init__()
         self.busy = True
         self.plan: Plan | None = None
         self._reporter = Reporter(self._events.put)
 
-        def work() -> None:
-            self.plan = order if isinstance(order, Plan) else make_plan(order, self._reporter)
-            if not plan_only:
-                if self.plan.remark:
-                    self._reporter.note(self.plan.remark)
-                install(self.plan, self._reporter)
+        def keep_plan() -> None:
+            self.plan = work(self._reporter)
 
-        self._thread = threading.Thread(target=lambda: self._events.put(outcome(work)), daemon=True)
+        self._thread = threading.Thread(target=lambda: self._events.put(outcome(keep_plan)), daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
@@ -61,6 +58,13 @@ def outcome(work: Callable[[], None]) -> Done | Failure:
     except Exception as error:  # whatever happens, the client is owed a last event
         return Failure(f"The runtime could not be installed: {error} (see {uv.log()})", bad_input=False)
     return Done({"stopped": False})
+
+
+def plan_and_install(request: Request, reporter: Reporter) -> None:
+    plan = make_plan(request, reporter)
+    if plan.remark:
+        reporter.note(plan.remark)
+    install(plan, reporter)
 
 
 def install(plan: Plan, reporter: Reporter) -> None:
@@ -82,6 +86,7 @@ def install(plan: Plan, reporter: Reporter) -> None:
         made = {"version": 1, "requirements": runtime.requirements(), "build": plan.build, "base": base}
         with replacing(runtime.receipt()) as stream:
             stream.write(json.dumps(made).encode())
+        reporter.stage("Cleaning up")
         _delete("cache", "wheels")
 
 
@@ -89,16 +94,17 @@ def fill(folder: Path, plan: Plan, reporter: Reporter) -> None:
     """Downloads the plan's wheels, going on from where an earlier try ended."""
     missing = plan.missing_from(folder)
     _check_room(folder, missing)
-    reporter.stage(f"Downloading {in_words(missing)}")
+    reporter.stage(f"Downloading ({in_words(missing)})")
     done = 0
     for wheel in plan.wheels:
         before = done - wheel.bytes_in(folder)
-        download(wheel, folder, lambda size, before=before: _advance(reporter, before + size, missing))
+        download(wheel, folder, partial(_advance, reporter, missing, before))
         done = before + wheel.size
 
 
-def remove() -> None:
+def remove(reporter: Reporter) -> None:
     """Deletes our own environment, finished or not. Close any Worker that uses it first."""
+    reporter.stage("Removing")
     try:
         with _exclusively():
             runtime.receipt().unlink(missing_ok=True)
@@ -145,8 +151,8 @@ def _unpack(plan: Plan, reporter: Reporter) -> None:
     done = 0
     for wheel in plan.wheels:
         uv.run([*command, f"./{wheel.name}"], reporter)
+        _advance(reporter, plan.size, done, wheel.size)
         done += wheel.size
-        _advance(reporter, done, plan.size)
 
 
 def _check(reporter: Reporter) -> str:
@@ -156,8 +162,8 @@ def _check(reporter: Reporter) -> str:
     return uv.run([runtime.own_python(), "-I", "-X", "utf8", "-c", script], reporter).splitlines()[-1]
 
 
-def _advance(reporter: Reporter, done: int, total: int) -> None:
-    reporter.progress_or_stop(max(0, done) // MEGABYTE, max(1, total // MEGABYTE))
+def _advance(reporter: Reporter, total: int, before: int, more: int) -> None:
+    reporter.progress_or_stop(max(0, before + more) // MEGABYTE, max(1, total // MEGABYTE))
 
 
 def _check_room(folder: Path, needed: int) -> None:

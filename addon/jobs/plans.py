@@ -73,7 +73,7 @@ def _choices(request: Request) -> list[tuple[str, str | None, str]]:
     """Best first: a build, the index of its torch, and what to tell the user if it comes to that one."""
     card = None if request.build or request.platform else find_card()
     build = request.build or build_for(card)
-    remark = "The NVIDIA driver is too old to train on the card; 528 is the oldest." if card and build == "cpu" else ""
+    remark = card.fault if card else ""
     if request.folder:
         on_cpu = ("cpu", None, f"The folder lacks the wheels for this card's build, {build}, so the CPU will train.")
         return [(build, None, remark), *[on_cpu] * (card is not None and build != "cpu")]

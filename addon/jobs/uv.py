@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from . import runtime
 from .reporter import Reporter, Stopped
@@ -49,7 +50,7 @@ def run(command: Sequence[str | Path], reporter: Reporter, text: str = "") -> st
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(text.encode())
         given.seek(0)
-        streams = {"stdin": given, "stdout": output, "stderr": errors}
+        streams: dict[str, Any] = {"stdin": given, "stdout": output, "stderr": errors}
         with subprocess.Popen(command, cwd=runtime.home(), env=variables, **streams, **runtime.IN_BACKGROUND) as child:
             try:
                 _wait(child, reporter)

@@ -5,10 +5,10 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
-from splatsmith.addon.errors import InputError
 from splatsmith.addon.jobs import installer, plans, runtime
 from splatsmith.addon.jobs.builds import Card
 from splatsmith.addon.jobs.events import Done, Failure, Note, Progress, Stage
@@ -26,8 +26,12 @@ def index(tmp_path, monkeypatch):
         yield index
 
 
+def events_of(work, *arguments):
+    return list(installer.Installation(partial(work, *arguments)).events())
+
+
 def install(**request):
-    return list(installer.Installation(Request(**request)).events())
+    return events_of(installer.plan_and_install, Request(**request))
 
 
 def plan(**request):
@@ -45,13 +49,13 @@ def test_install_use_outgrow_and_remove(monkeypatch):
     assert runtime.find_python() is None
     events = install()
     assert events[-1] == FINISHED
-    assert {Stage("Downloading 3 MB"), Progress(3, 3, 0)} <= set(events[:-1])
+    assert {Stage("Downloading (3 MB)"), Progress(3, 3, 0)} <= set(events[:-1])
     subprocess.run([runtime.find_python(), "-c", "import tiny, tinier"], check=True)
     assert not list(runtime.folder().rglob("*.whl"))
     with monkeypatch.context() as later_version:
         later_version.setattr(runtime, "requirements", lambda: ["tiny", "another"])
         assert runtime.find_python() is None
-    installer.remove()
+    assert events_of(installer.remove)[-1] == FINISHED
     assert runtime.find_python() is None
     assert not runtime.folder().exists()
 
@@ -72,7 +76,7 @@ def test_a_cancelled_download_goes_on(index, resumes):
             stream.write(content[2_000_000:2_000_001])
 
     index.send, index.resumes = stall, resumes
-    installation = installer.Installation(ready)
+    installation = installer.Installation(partial(installer.install, ready))
     while ready.missing_from(runtime.folder() / "wheels") > 1_500_000:
         assert not cancelled.wait(0.01)
         assert not any(isinstance(event, Done | Failure) for event in installation.poll())
@@ -129,11 +133,10 @@ def test_one_blender_installs_at_a_time(index):
     earlier = plan()
     with another_blender_installing():
         assert "Another Blender" in install()[-1].message
-        with pytest.raises(InputError, match="Another Blender"):
-            installer.remove()
+        assert "Another Blender" in events_of(installer.remove)[-1].message
     assert install()[-1] == FINISHED
     index.wheels = {}
-    assert list(installer.Installation(earlier).events()) == [FINISHED]
+    assert events_of(installer.install, earlier) == [FINISHED]
 
 
 def test_too_little_room_is_found_before_the_download(monkeypatch):
@@ -157,7 +160,7 @@ def test_without_pytorchs_index_the_tested_torch_or_an_older_comes_from_pypi(ind
 @pytest.mark.parametrize("has_cuda", [True, False])
 def test_a_folder_gives_the_cards_build_if_it_can(index, has_cuda, tmp_path, monkeypatch):
     monkeypatch.setattr(plans, "find_card", lambda: Card(560, 8.6))
-    cuda = wheel("cupy_cuda12x") | wheel("nvidia_cuda_runtime_cu12") if has_cuda else {}
+    cuda = wheel("cupy_cuda12x", "14") | wheel("nvidia_cuda_runtime_cu12") if has_cuda else {}
     events = install(folder=folder_of(tmp_path, index.wheels | cuda))
     assert runtime.installed_build() == ("cu126" if has_cuda else "cpu")
     assert any(isinstance(event, Note) for event in events) != has_cuda

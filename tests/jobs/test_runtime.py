@@ -53,7 +53,7 @@ def test_variables_that_blender_ignores_do_not_reach_its_python(tmp_path):
     [
         ("linux", Card(580, 8.9), "cu130", [None]),
         ("win32", Card(591, 12.0), "cu130", ["cu130"]),
-        ("linux", Card(580, 6.1), "cu126", ["cu126"]),
+        ("linux", Card(580, 6.1), "cpu", ["cpu", None]),
         ("win32", Card(552, 8.6), "cu126", ["cu126"]),
         ("win32", Card(572, 12.0), "cu128", ["cu128"]),
         ("linux", Card(510, 8.6), "cpu", ["cpu", None]),

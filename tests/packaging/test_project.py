@@ -32,7 +32,8 @@ def test_every_dependency_is_pinned():
 def test_bundled_wheels_need_only_each_other_and_numpy():
     bundled = pins("wheels/requirements.txt")
     needs = [Requirement(line) for name in bundled for line in importlib.metadata.requires(name) or ()]
-    assert {need.name for need in needs if "extra" not in str(need.marker)} <= {"numpy", *bundled}
+    # tqdm asks for colorama on Windows, and does without it.
+    assert {need.name for need in needs if "extra" not in str(need.marker)} <= {"numpy", "colorama", *bundled}
 
 
 def test_the_settings_page_is_current():

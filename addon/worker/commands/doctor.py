@@ -29,4 +29,6 @@ def perform(_: Namespace) -> int:
         from ...raster import describe_devices
 
         print("\n".join(describe_devices()))
+    else:
+        print(f"Training needs the runtime: {runtime.INSTALL_COMMAND}")
     return 0 if versions.keys() >= set(needed) else 1

@@ -31,7 +31,7 @@ def declare(parser: Parser) -> None:
 def perform(arguments: Namespace) -> int:
     _check(arguments)
     if arguments.remove:
-        installer.remove()
+        installer.remove(Reporter(lambda event: None))
         print(f"There is now no runtime in {runtime.home()}")
         return 0
     if not (arguments.download or arguments.dry_run) and (build := runtime.installed_build()):
