@@ -43,7 +43,7 @@ class Grid:
 
     def neighbours(self) -> Indices:
         """The 27 steps from a cell to itself and those around it, in rising order."""
-        return np.array(list(product((-1, 0, 1), repeat=3))) @ [self.side**2, self.side, 1]
+        return np.asarray(np.array(list(product((-1, 0, 1), repeat=3))) @ [self.side**2, self.side, 1])
 
 
 def island_sizes(splats: Splats, strength: float) -> Floats:

@@ -65,7 +65,9 @@ def merged(first: Floats, second: Floats) -> tuple[Floats, Floats]:
 
 
 def removal_errors(table: Floats) -> Floats:
-    return REMOVAL * table[ATTENTION] * table[CONTRAST] * table[WEIGHT] * (table[WEIGHT] / (2 * _areas(table)))
+    return np.asarray(
+        REMOVAL * table[ATTENTION] * table[CONTRAST] * table[WEIGHT] * (table[WEIGHT] / (2 * _areas(table)))
+    )
 
 
 def merging_errors(first: Floats, second: Floats) -> Floats:
