@@ -38,7 +38,7 @@ class Layout:
     def overlaps(self) -> Doubles:
         """For each view, the share of it that another photo shows from a similar side."""
         views = np.arange(len(self._eyes))
-        return np.array([self._overlap(view, self.nearest(view, views, NEIGHBOURS)) for view in views])
+        return np.array([self._overlap(view, self.nearest(view, views, NEIGHBOURS)) for view in range(len(views))])
 
     def _overlap(self, view: int, others: NDArray[np.intp]) -> float:
         focal, centre = self._lenses[view]
@@ -55,7 +55,8 @@ class Layout:
         local = self._poses[views, :, :3] @ points.T + self._poses[views, :, 3:]
         depths, lenses = local[:, 2:], self._lenses[views, ..., None]
         places = local[:, :2] * lenses[:, 0] + depths * lenses[:, 1]
-        return np.where(((places > 0) & (places < depths)).all(1), depths[:, 0], 0)
+        seen: Doubles = np.where(((places > 0) & (places < depths)).all(1), depths[:, 0], 0)
+        return seen
 
     def _subject_depths(self, capture: Capture) -> Doubles:
         _, ahead = meeting_point(self._eyes - self._eyes.mean(0), self._poses[:, 2, :3])

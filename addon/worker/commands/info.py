@@ -2,27 +2,54 @@
 
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ...capture import Capture, read_capture
+from ...capture.assessment import assess
+from ...capture.photo_files import read_header
+from ...capture.reading import some_names
+from ...capture.solving import find_source
+from ...capture.video import read_footage
 from ...formats.table import is_splat_file, read_splats
+from ...settings import TrainSettings
 from ...splats import Splats
-from .options import Parser, path
+from ..capture_input import find_solved, needs_solving
+from .options import Parser, add_settings, path, read_settings
 from .printing import add_json_flag, note, print_facts
 
 
 def declare(parser: Parser) -> None:
     parser.add_argument("path", type=path, metavar="FILE|CAPTURE")
+    add_settings(parser, TrainSettings, only=["max_size"])
     add_json_flag(parser)
 
 
 def perform(arguments: Namespace) -> int:
-    if is_splat_file(arguments.path):
-        facts = describe_splats(read_splats(arguments.path, note))
-    else:
-        facts = describe_capture(read_capture(arguments.path))
-    print_facts(facts, arguments.json)
+    facts = describe(arguments.path, read_settings(arguments, TrainSettings).max_size)
+    if arguments.json:
+        print_facts(facts, as_json=True)
+        return 0
+    warnings = facts.pop("warnings", [])
+    for name in facts.keys() & {"unplaced", "blurred", "little_overlap"}:
+        facts[name] = some_names(facts[name]) or "none"
+    print_facts(facts, as_json=False)
+    for warning in warnings:
+        print(f"warning: {warning}")
     return 0
+
+
+def describe(picked: Path, max_size: int) -> dict[str, Any]:
+    if is_splat_file(picked):
+        return describe_splats(read_splats(picked, note))
+    source = find_source(picked) if needs_solving(picked) else None
+    if not source:
+        return describe_capture(read_capture(picked), max_size)
+    if solved := find_solved(picked):
+        return describe_capture(read_capture(solved), max_size)
+    facts = describe_photos(source.photos) if source.photos else describe_video(source.path)
+    return {"source": str(source.path), **facts, "poses": "not solved yet; training solves them first"}
 
 
 def describe_splats(splats: Splats) -> dict[str, Any]:
@@ -33,13 +60,28 @@ def describe_splats(splats: Splats) -> dict[str, Any]:
     return facts
 
 
-def describe_capture(capture: Capture) -> dict[str, Any]:
-    sizes = Counter(f"{view.camera.width}x{view.camera.height}" for view in capture.views)
+def describe_capture(capture: Capture, max_size: int) -> dict[str, Any]:
+    assessment = assess(capture, max_size)
     return {
         "source": str(capture.source),
-        "photos": len(capture.views),
-        "commonest_size": sizes.most_common(1)[0][0],
-        "seed_points": len(capture.seed_positions),
+        **assessment.facts,
         "extent": capture.extent,
         **({"notes": " ".join(capture.notes)} if capture.notes else {}),
+        "warnings": assessment.warnings,
     }
+
+
+def describe_video(video: Path) -> dict[str, Any]:
+    footage = read_footage(video)
+    return {
+        "frames": footage.frames,
+        "seconds": round(footage.seconds, 2),
+        "size": "{}x{}".format(*footage.size),
+        "codec": footage.codec,
+        "dynamic_range": footage.hdr or "SDR",
+    }
+
+
+def describe_photos(photos: Sequence[Path]) -> dict[str, Any]:
+    sizes = Counter("{}x{}".format(*read_header(photo)[0]) for photo in photos)
+    return {"photos": len(photos), "commonest_size": sizes.most_common(1)[0][0]}
