@@ -55,7 +55,7 @@ def test_a_script_trains_and_the_splat_lines_up(capture, tmp_path):
     assert not seeds.visible_get()
     gaps = np.linalg.norm(world_points(first)[:, None] - world_points(seeds), axis=2).min(1)
     assert np.median(gaps) < 0.05
-    bpy.ops.splatsmith.export_splats(filepath=str(tmp_path / "out.ply"))
+    bpy.ops.splatsmith.export_splats(filepath=str(tmp_path / "out.ply"), as_placed=False)
     exported = read_ply(tmp_path / "out.ply")
     assert exported.sh_degree <= 1
     np.testing.assert_allclose(exported.up, (0, 0, 1), atol=0.01)
