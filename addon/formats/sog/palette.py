@@ -11,11 +11,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...splats import Floats
-
-type Indices = NDArray[np.intp]
+from ...splats.blocks import blocks, in_parallel
+from ...splats.subsets import Indices
 
 CELLS = 256
 PROBES = 4  # the cells that a point searches at the end
@@ -23,6 +22,8 @@ GROWTH = 1.3
 LAST_ROUNDS = 2  # at the full size
 SAMPLES_PER_CENTRE = 16
 SPLIT_REACH = 0.25  # how far a new centre starts from the old one, towards its worst member
+# OpenBLAS keeps a product this small on one thread. Its own threads spin, and are ten times slower on a busy machine.
+TILE = 64
 SCORES_AT_ONCE = 1 << 17  # few enough to stay in the cache
 POINTS_AT_ONCE = 1 << 20
 
@@ -42,8 +43,7 @@ def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Ind
     del sample
 
     labels, sums = np.empty(len(points), np.intp), np.zeros_like(centres)
-    for start in range(0, len(points), POINTS_AT_ONCE):
-        part = slice(start, start + POINTS_AT_ONCE)
+    for part in blocks(len(points), POINTS_AT_ONCE):
         lifted = _lifted(points[part])
         labels[part], _ = _search(lifted, _nearest(lifted, cells, PROBES)[0], centres, homes)
         sums += _sums(lifted, weights[part], labels[part], len(centres))
@@ -90,32 +90,44 @@ def _worst(labels: Indices, costs: Floats, most: int) -> tuple[Indices, Indices]
 
 def _search(points: Floats, probes: Indices, centres: Floats, homes: Indices) -> tuple[Indices, Floats]:
     """Each point's nearest centre in the cells (n, probes) that it searches, and that centre's score."""
-    labels, best = np.zeros(len(points), np.intp), np.full(len(points), -np.inf, np.float32)
     visitors = np.argsort(probes.astype(np.uint16).ravel(), kind="stable") // probes.shape[1]
     groups = np.split(visitors, np.cumsum(np.bincount(probes.ravel()))[:-1])
-    for cell, rows in enumerate(groups):
+
+    def search_cell(cell: int) -> tuple[Indices, Floats]:
         first, last = np.searchsorted(homes, (cell, cell + 1))
-        found, scores = _nearest(points.take(rows, 0), centres[first:last], 1)
-        better = scores[:, 0] > best[rows]
-        labels[rows[better]], best[rows[better]] = first + found[better, 0], scores[better, 0]
+        found, scores = _nearest(points.take(groups[cell], 0), centres[first:last], 1)
+        return first + found[:, 0], scores[:, 0]
+
+    labels, best = np.zeros(len(points), np.intp), np.full(len(points), -np.inf, np.float32)
+    for rows, (found, scores) in zip(groups, in_parallel(search_cell, range(len(groups))), strict=True):
+        better = scores > best[rows]
+        labels[rows[better]], best[rows[better]] = found[better], scores[better]
     return labels, best
 
 
 def _nearest(points: Floats, centres: Floats, count: int) -> tuple[Indices, Floats]:
     """The nearest few centres (n, count), and their scores: p·c - c·c/2, which rises as the distance falls."""
-    planes = centres.T.copy()
-    planes[-1] = -0.5 * np.einsum("ij,ij->j", planes[:-1], planes[:-1])
+    planes = _tiles(centres)
+    planes[..., -1] = -0.5 * np.einsum("tij,tij->ti", planes[..., :-1], planes[..., :-1])
+    planes.reshape(-1, centres.shape[1])[len(centres) :, -1] = np.finfo(np.float32).min
+    planes, width = planes.swapaxes(1, 2).copy(), len(planes) * TILE
     shape = len(points), min(count, len(centres))
     found, best = np.empty(shape, np.intp), np.empty(shape, np.float32)
-    step = SCORES_AT_ONCE // len(centres) + 1
-    for start in range(0, len(points), step):
-        scores = points[start : start + step] @ planes
-        rows = np.arange(len(scores))
+    for block in blocks(len(points), TILE * (SCORES_AT_ONCE // (TILE * width) + 1)):
+        tiles, rows = _tiles(points[block]), np.arange(block.stop - block.start)
+        scores = np.empty((len(tiles) * TILE, width), np.float32)
+        np.matmul(tiles[:, None], planes, out=scores.reshape(len(tiles), TILE, -1, TILE).swapaxes(1, 2))
         for rank in range(shape[1]):
-            found[start : start + step, rank] = nearest = scores.argmax(1)
-            best[start : start + step, rank] = scores[rows, nearest]
+            found[block, rank] = nearest = scores[: len(rows)].argmax(1)
+            best[block, rank] = scores[rows, nearest]
             scores[rows, nearest] = -np.inf
     return found, best
+
+
+def _tiles(rows: Floats) -> Floats:
+    """A copy (tiles, TILE, d), filled up with zeros."""
+    filling = np.zeros((-len(rows) % TILE, rows.shape[1]), np.float32)
+    return np.concatenate([rows, filling]).reshape(-1, TILE, rows.shape[1])
 
 
 def _sums(points: Floats, weights: Floats, labels: Indices, size: int) -> Floats:
