@@ -1,0 +1,118 @@
+"""The solver's own process, since pycolmap clashes with torch and Blender. client.py is the other end.
+
+It works in the scratch folder, by plain relative names. Each line that it prints waits for a line in reply.
+"""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+import pycolmap
+
+from .checks import agreement, lacks_parallax
+from .links import LEAST_MATCHES, Links
+from .mapping import place
+from .progress import Report
+from .refining import refine
+from .scratch import Subject, array_file
+
+HERE = Path()
+REPORT_SECONDS = 0.1
+NO_PARALLAX, LITTLE_PARALLAX = 0.001, 0.005  # of a photo's longer side
+FEW_PHOTOS = 10  # so small a model is a failure, unless it has half of the photos
+
+
+class Line:
+    """To the parent. The process ends as soon as the parent does, however that comes about."""
+
+    def __init__(self) -> None:
+        # Moved out of reach of native code, which prints, and which on Windows hangs on a stdin that is being read.
+        self._in, self._out = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.received: SimpleQueue[Any] = SimpleQueue()
+        self._reported = 0.0
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        try:
+            for line in self._in:
+                self.received.put(json.loads(line))
+        finally:
+            os._exit(1)
+
+    def send(self, kind: str, content: object) -> Any:
+        print(json.dumps([kind, content]), file=self._out, flush=True)
+        return self.received.get()
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        if done in (0, total) or time.monotonic() > self._reported + REPORT_SECONDS:
+            self.send("progress", (stage, done, total))
+            self._reported = time.monotonic()
+
+
+def find_features(photo: int, extractor: pycolmap.FeatureExtractor) -> None:
+    keypoints, descriptors = extractor.extract_from_uint8_array(np.load(array_file(HERE, photo, "pixels")))
+    np.save(array_file(HERE, photo, "keypoints"), pycolmap.keypoints_to_matrix(keypoints)[:, :2].astype(np.float64))
+    np.save(array_file(HERE, photo, "descriptors"), descriptors.data.reshape(-1, 128))
+
+
+def solve(subjects: Sequence[Subject], report: Report) -> dict[str, Any]:
+    """Writes the model into the folder "model", or answers with a "fault"."""
+    counts = [len(np.load(array_file(HERE, photo, "keypoints"))) for photo in range(len(subjects))]
+    if sorted(counts)[-3] < LEAST_MATCHES:
+        return {"fault": "detail"}
+    links = Links(subjects, HERE, report)
+    links.find()
+    if lacks_parallax(links, NO_PARALLAX):
+        return {"fault": "parallax"}
+    model = place(links, report)
+    if model.num_reg_images() < max(3, min(FEW_PHOTOS, len(subjects) / 2)):
+        return {"fault": "parallax" if lacks_parallax(links, LITTLE_PARALLAX) else "overlap"}
+    model = refine(model, links, report)
+    Path("model").mkdir()
+    _at_full_size(model, links).write("model")
+    return {"agreement": agreement(model, links)}
+
+
+def _at_full_size(model: pycolmap.Reconstruction, links: Links) -> pycolmap.Reconstruction:
+    """With the photos' own names, sizes and colours, and numbered from 1 as is usual."""
+    full, colours = pycolmap.Reconstruction(), {}
+    for photo in sorted(model.reg_image_ids()):
+        subject, image = links.subjects[photo], model.image(photo)
+        scale, lens = np.divide(subject.size, subject.working_size), subject.lens + 1
+        if not full.exists_camera(lens):
+            focal, x, y, *radial = image.camera.params
+            kind = "OPENCV" if radial else "PINHOLE"
+            camera = pycolmap.Camera.create_from_model_name(lens, kind, focal, *subject.size)
+            camera.params = np.array([*focal * scale, *(x, y) * scale, *radial, 0, 0, 0][: len(camera.params)])
+            full.add_camera_with_trivial_rig(camera)
+        named = pycolmap.Image(os.fsencode(subject.name), links.keypoints[photo] * scale, lens, photo + 1)
+        full.add_image_with_trivial_frame(named, image.cam_from_world())
+        colours[photo] = np.load(array_file(HERE, photo, "colours"))
+    for point in model.points3D.values():
+        seen = [(element.image_id, element.point2D_idx) for element in point.track.elements]
+        track = pycolmap.Track([pycolmap.TrackElement(photo + 1, feature) for photo, feature in seen])
+        full.add_point3D(point.xyz, track, colours[seen[0][0]][seen[0][1]])
+    full.update_point_3d_errors()
+    return full
+
+
+def main() -> None:
+    line = Line()
+    pycolmap.logging.logtostderr = True  # or it leaves files in the system's temporary folder
+    pycolmap.logging.minloglevel = int(pycolmap.logging.Level.WARNING)
+    options = pycolmap.FeatureExtractionOptions()
+    options.sift.first_octave, options.sift.num_octaves = 0, 5  # small photos come enlarged already
+    extractor = pycolmap.FeatureExtractor.create(options, pycolmap.Device.cpu)
+    task, argument = line.received.get()
+    while task == "features":
+        find_features(argument, extractor)
+        task, argument = line.send("answer", None)
+    line.send("answer", solve([Subject(**values) for values in argument], line.report))
