@@ -8,7 +8,8 @@ struct Rates {
     float rotation;
     float opacity_logit;
     float colour;
-    float harmonics;
+    float harmonics;       // of the first band
+    float fine_harmonics;  // of the others
     int dither;  // below 2^16, and spread evenly over the steps: added to a moment's bits before they are cut to 16
 };
 

@@ -25,6 +25,7 @@ struct Adam {
     // Under the root, this acts as the paper's epsilon of 1e-15 does beside it.
     static constexpr float EPSILON_SQUARED = 1e-30f;
     static constexpr int UPPER_HALF = ~0xffff;
+    static constexpr int SECOND_BAND = HARMONICS + 3 * 4;
     const Update& args;
     Rates rates;
     int group;
@@ -38,7 +39,8 @@ struct Adam {
                : field == ROTATION      ? rates.rotation
                : field == OPACITY_LOGIT ? rates.opacity_logit
                : field == HARMONICS     ? rates.colour
-                                        : rates.harmonics;
+               : field < SECOND_BAND    ? rates.harmonics
+                                        : rates.fine_harmonics;
     }
 
     template <int COUNT> INLINE void take(int field, const Floats (&gradients)[COUNT]) {

@@ -35,7 +35,7 @@ class Errors:
     def psnr(self) -> np.ndarray:
         return -10 * np.log10(np.maximum(self.squared, 1e-10))
 
-    def over_share(self, share: float) -> "Errors":
+    def over_share(self, share: float | np.ndarray) -> "Errors":
         """The means over the share of the pixels that a mask keeps. The others count as perfect matches."""
         return replace(
             self,

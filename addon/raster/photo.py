@@ -27,6 +27,12 @@ class DevicePhoto:
     def black_share(self) -> float:
         return float((self.planes[:3, ::SAMPLE_STRIDE, ::SAMPLE_STRIDE].amax(0) <= BLACK).float().mean())
 
+    @cached_property
+    def kept_share(self) -> float:
+        """Of the pixels, those that no mask leaves out."""
+        mask = self.planes[3 + self.has_alpha :]
+        return int(mask.count_nonzero()) / mask.numel() if len(mask) else 1.0
+
     @classmethod
     def of(cls, pixels: Bytes, mask: Bytes | None, device: Device) -> "DevicePhoto":
         """`pixels` is (height, width, 3 or 4). `mask` is 0 where a pixel is to be ignored."""

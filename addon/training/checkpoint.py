@@ -17,6 +17,7 @@ from ..files import replacing
 from ..raster import Device
 from ..raster.table import Table
 from ..settings import TrainSettings
+from ..splats import Splats
 from .model import Model
 
 VERSION = 1
@@ -24,13 +25,14 @@ TABLES = ("parameters", "moments", "statistics")
 FREE_TO_CHANGE = ("device", "checkpoint_seconds")
 
 
-def describe_run(settings: TrainSettings, views: Sequence[View]) -> dict[str, Any]:
+def describe_run(settings: TrainSettings, views: Sequence[View], refined: Splats | None) -> dict[str, Any]:
     """What must be the same for a checkpoint to be resumed."""
     poses = np.array([view.camera.camera_from_world for view in views], np.float32)
     cameras = hashlib.sha256(json.dumps([view.name for view in views]).encode() + poses.tobytes()).hexdigest()
     return {name: value for name, value in asdict(settings).items() if name not in FREE_TO_CHANGE} | {
         "cameras": cameras,
         "photos": len(views),
+        "refined": hashlib.sha256(refined.positions.tobytes()).hexdigest() if refined else "",
     }
 
 
@@ -40,10 +42,12 @@ class State:
     total_steps: int  # a preset's own depends on the device, which may change
     model: Model
     exposures: np.ndarray
+    finished_takes: torch.Tensor  # their parameters, a row a splat
 
 
 def save(path: Path, run: dict[str, Any], state: State) -> None:
     tables = {name: table.on_host().rows().numpy() for name in TABLES if (table := getattr(state.model, name))}
+    tables["finished_takes"] = state.finished_takes.numpy()
     header: dict[str, Any] = {
         "version": VERSION,
         "run": json.dumps(run),
@@ -64,7 +68,11 @@ def load(path: Path, run: dict[str, Any], device: Device) -> State:
             if not model.is_consistent(run["sh_degree"]):
                 raise ValueError("its tables do not belong together")
             exposures = archive["exposures"].reshape(run["photos"], 4)
-            return State(int(archive["step"]), int(archive["total_steps"]), model, exposures)
+            takes = torch.from_numpy(archive["finished_takes"].reshape(-1, model.parameters.fields)).float()
+            step, total_steps = int(archive["step"]), int(archive["total_steps"])
+            if not 0 <= step <= total_steps:
+                raise ValueError(f"it is at step {step} of {total_steps}")
+            return State(step, total_steps, model, exposures, takes)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: this checkpoint cannot be read: {error}") from error
 
@@ -76,6 +84,8 @@ def read_table(rows: np.ndarray, device: Device) -> Table:
 def check_same_run(path: Path, stored: dict[str, Any], run: dict[str, Any]) -> None:
     # A setting that is newer than the checkpoint is not compared.
     changed = [name for name in run if stored.get(name, run[name]) != run[name]]
+    if "refined" in changed:
+        raise InputError(f"{path}: this checkpoint's run started from other splats")
     if settings := [f"{name} {stored[name]}" for name in changed if name not in ("cameras", "photos")]:
         raise InputError(f"{path}: this checkpoint was made with other settings: {', '.join(settings)}")
     if changed:

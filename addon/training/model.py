@@ -20,6 +20,13 @@ class Model:
     moments: Table | None = None  # packed: see kernels/update.cu
     statistics: Table | None = None  # since density control last ran
 
+    @classmethod
+    def of(cls, parameters: Table, device: Device) -> "Model":
+        model = cls(device, parameters)
+        everything = torch.arange(parameters.count, device=device.memory)
+        model.rebuild(everything, fresh=everything < 0)
+        return model
+
     def is_consistent(self, sh_degree: int) -> bool:
         """The kernels trust the tables' sizes."""
         fields = field_count(sh_degree)

@@ -8,10 +8,9 @@ from ..raster.loss import step_structs
 from ..raster.photo import DevicePhoto
 from ..raster.view import view_struct
 from ..settings import TrainSettings
-from ..splats import Camera
 from .exposure import Exposures
 from .photos import Photos
-from .recipe import NEAR_PER_EXTENT, Recipe
+from .recipe import NEAR_PER_EXTENT, Phase
 
 LONGEST_PLAN = 100
 BACKGROUND_STRIDES = np.sqrt([2, 3, 7])  # their multiples fill the cube of colours evenly
@@ -23,24 +22,30 @@ class Plan:
     steps: np.ndarray  # of `Step` structs
     photos: list[DevicePhoto]  # what those point to
     chosen: list[int]  # the photos' numbers
-    progress: float = 0.0  # the share of the run that came before
+    progress: float = 0.0  # the share of the run's first phase that came before
 
 
 class Planner:
-    def __init__(
-        self, recipe: Recipe, settings: TrainSettings, photos: Photos, cameras: list[Camera], extent: float
-    ) -> None:
-        self._recipe, self._settings, self._photos = recipe, settings, photos
-        self._cameras, self._extent = cameras, extent
+    """Plans one phase of a run. Steps count from its start."""
+
+    def __init__(self, phase: Phase, settings: TrainSettings, photos: Photos, extent: float) -> None:
+        self._recipe, self._phase, self._settings, self._photos = phase.recipe, phase.number, settings, photos
+        self._cameras, self._extent = photos.cameras, extent
         self._views: dict[tuple[int, float], np.ndarray] = {}
 
     def request_first_photo(self, done: int) -> None:
         self._photos.request(self._choose_photos(np.array([done])))
 
     def _request_photos(self, done: int) -> list[int]:
-        """The photos of the next steps, as far as they are at hand; at least one. Those after them start loading."""
-        coming = self._choose_photos(done + np.arange(LONGEST_PLAN + self._photos.capacity))
-        return coming[: max(1, self._photos.request(coming))]
+        """The photos of the next steps. Those after them start loading.
+
+        Plans start short, so that training need not wait for many photos. Their length must not depend on which photos
+        happen to be ready: the exposures are fitted after each plan, so the result would.
+        """
+        photos = self._photos
+        coming = self._choose_photos(done + np.arange(LONGEST_PLAN + photos.capacity))
+        photos.request(coming)
+        return coming[: min(done + 1, LONGEST_PLAN if photos.all_fit else photos.capacity // 2)]
 
     def plan(self, done: int, last: int, exposures: Exposures) -> Plan:
         """Some steps after `done`, and none after `last`."""
@@ -57,10 +62,10 @@ class Planner:
             [photo.has_alpha or (recipe.noisy_background and photo.black_share < VOID_SHARE) for photo in photos]
         )
         views["background"] = changing[:, None] * ((numbers[:, None] * BACKGROUND_STRIDES) % 1)
-        steps = step_structs(photos)
-        steps["view"], steps["exposure"] = views, exposures.structs(chosen, done / recipe.steps)
+        steps, progress = step_structs(photos), self._phase + done / recipe.steps
+        steps["view"], steps["exposure"] = views, exposures.structs(chosen, progress)
         steps["rates"] = recipe.optimiser.rates(numbers, recipe.schedule_steps, self._extent)
-        return Plan(steps, photos, chosen, done / recipe.steps)
+        return Plan(steps, photos, chosen, progress)
 
     def _view(self, index: int, zoom: float) -> np.ndarray:
         if (index, zoom) not in self._views:
@@ -72,7 +77,7 @@ class Planner:
 
     def _choose_photos(self, steps_before: np.ndarray) -> list[int]:
         """Each photo once an epoch."""
-        count, seed = len(self._cameras), self._settings.seed
+        count, seed = len(self._cameras), self._settings.seed + self._phase
         epochs = range(steps_before[0] // count, steps_before[-1] // count + 1)
         order = np.concatenate([np.random.default_rng([seed, epoch]).permutation(count) for epoch in epochs])
         return [int(index) for index in order[steps_before - epochs[0] * count]]

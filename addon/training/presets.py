@@ -34,6 +34,28 @@ STANDARD = Recipe(
     noisy_background=True,
 )
 
+# For splats that are already trained: full size, and rates that fall from the start.
+REFINING = replace(
+    STANDARD,
+    optimiser=replace(
+        STANDARD.optimiser,
+        position=2e-5,
+        position_decay=1.0,
+        position_per_size=0.01,
+        position_per_size_decay=1.0,
+        log_scale=0.03,
+        rotation=0.004,
+        opacity_logit=0.08,
+        colour=0.006,
+        harmonics=0.001,
+        cool_down=1.0,
+    ),
+    density=SplitByTug(rounds=4, until=0.5),
+    share_per_sh_degree=0,
+    zooms=((0.0, 1.0),),
+)
+MERGING = replace(REFINING, optimiser=replace(REFINING.optimiser, pace=0.2), density=SplitByTug(until=0))
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -45,50 +67,73 @@ class Preset:
 
     recipe: Recipe
     steps: int
-    density: SplitByTug
     steps_exponent: float = 0.2
     detail_exponent: float = 0.15
     fewest_epochs: int = 8
-    zooms_for_many: tuple[tuple[float, float], ...] = ()  # from MANY_PHOTOS on, in place of the recipe's
 
 
 PRESETS = {
     "draft": Preset(
-        replace(STANDARD, zooms=((0.0, 0.125), (0.3, 0.25), (0.7, 0.5)), seeds_per_pixel=0.03),
+        replace(
+            STANDARD,
+            density=SplitByTug(rounds=15, until=0.7, seen_per_pixel=0.06, tug_threshold=0.3),
+            zooms=((0.0, 0.125), (0.3, 0.25), (0.7, 0.5)),
+            seeds_per_pixel=0.03,
+        ),
         steps=1100,
-        density=SplitByTug(rounds=15, until=0.7, seen_per_pixel=0.06, tug_threshold=0.3),
         fewest_epochs=2,
     ),
-    "standard": Preset(STANDARD, steps=5600, density=SplitByTug()),
+    "standard": Preset(STANDARD, steps=5600),
     "best": Preset(
-        STANDARD,
+        replace(
+            STANDARD,
+            density=SplitByTug(rounds=45, seen_per_pixel=0.4, tug_threshold=0.36),
+            zooms=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0)),
+        ),
         steps=10_000,
-        density=SplitByTug(rounds=45, seen_per_pixel=0.4, tug_threshold=0.36),
         steps_exponent=0.4,
         detail_exponent=0.4,
         fewest_epochs=20,
-        zooms_for_many=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0)),
     ),
 }
+# Few photos leave much open, and a longer run only fits them more closely. Runs differ in what they guess there.
+BEST_FOR_FEW = Preset(replace(STANDARD, takes=4, merging=MERGING), steps=22_600)
+
 FEWEST_PHOTOS, MOST_PHOTOS = 25, 400  # beyond these, the number makes no more difference to the detail
 MANY_PHOTOS = 80
-USUAL_PIXELS = 400_000  # smaller photos are reduced less
+PHOTOS_FOR_FINE_HARMONICS = 250  # with fewer, the higher bands are learnt more slowly, or they fit noise
+USUAL_PIXELS = 400_000  # smaller photos are reduced less, and get more seeds for each pixel
+MOST_CROWDING = 2.5
 GPU_EFFORT = 2  # a GPU gets through twice the steps before anybody has had to wait
+REFINING_SHARE = 0.15  # of the preset's steps
 
 
 def recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool) -> Recipe:
     if settings.preset == "paper":
         return replace(PAPER, steps=settings.steps or PAPER.steps)
-    preset, hundreds = PRESETS[settings.preset], max(photos, FEWEST_PHOTOS) / 100
+    for_few = settings.preset == "best" and photos < MANY_PHOTOS and not settings.max_splats
+    preset = BEST_FOR_FEW if for_few else PRESETS[settings.preset]
+    return _fitted(preset, settings.steps, photos, pixels, on_gpu)
+
+
+def refining_recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool) -> Recipe:
+    whole = PRESETS.get(settings.preset, PRESETS["best"])
+    preset = replace(whole, recipe=REFINING, steps=round(REFINING_SHARE * whole.steps), fewest_epochs=2)
+    return _fitted(preset, settings.steps, photos, pixels, on_gpu)
+
+
+def _fitted(preset: Preset, chosen_steps: int, photos: int, pixels: float, on_gpu: bool) -> Recipe:
+    recipe, density, hundreds = preset.recipe, preset.recipe.density, max(photos, FEWEST_PHOTOS) / 100
+    assert isinstance(density, SplitByTug)
     steps = max(preset.steps * hundreds**preset.steps_exponent, preset.fewest_epochs * photos)
-    steps = settings.steps or 100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100)
-    threshold = preset.density.tug_threshold / min(hundreds, MOST_PHOTOS / 100) ** preset.detail_exponent
-    zooms = preset.zooms_for_many if preset.zooms_for_many and photos >= MANY_PHOTOS else preset.recipe.zooms
-    enlargement = 2 ** round(math.log2(max(1, USUAL_PIXELS / pixels)) / 2)
+    steps = chosen_steps or 100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100)
+    threshold = density.tug_threshold / min(hundreds, MOST_PHOTOS / 100) ** preset.detail_exponent
+    smallness = max(1, USUAL_PIXELS / pixels)
+    enlargement, crowding = 2 ** round(math.log2(smallness) / 2), min(smallness, MOST_CROWDING)
     return replace(
-        preset.recipe,
-        steps=steps,
-        schedule_steps=steps,
-        density=replace(preset.density, tug_threshold=threshold),
-        zooms=tuple((share, min(1.0, zoom * enlargement)) for share, zoom in zooms),
+        recipe.rescaled(steps),
+        optimiser=replace(recipe.optimiser, fine_harmonics_share=min(1, photos / PHOTOS_FOR_FINE_HARMONICS)),
+        density=replace(density, tug_threshold=threshold),
+        zooms=tuple((share, min(1.0, zoom * enlargement)) for share, zoom in recipe.zooms),
+        seeds_per_pixel=recipe.seeds_per_pixel * crowding,
     )

@@ -1,13 +1,15 @@
 """What a preset consists of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..raster.source import struct
+from ..raster.table import HIGHEST_SH_DEGREE
 from .density import CloneAndSplit, Strategy
 
 NEAR_PER_EXTENT = 0.04
+MERGING_SHARE = 0.01  # of the steps of a run with several takes
 GOLDEN_STRIDE = 40503  # 2^16 divided by the golden ratio: its multiples fill the range evenly
 
 
@@ -24,6 +26,8 @@ class Optimiser:
     opacity_logit: float = 0.025
     colour: float = 0.0025
     harmonics: float = 0.0025 / 20
+    fine_harmonics_share: float = 1.0  # of that rate, for the bands after the first
+    pace: float = 1.0  # multiplies every rate
     cool_down: float = 0.0  # the last share of the schedule, over which every rate falls evenly to `coolest` of itself
     coolest: float = 0.03
     first_decay: float = 0.9
@@ -40,7 +44,8 @@ class Optimiser:
             factor = factor * np.sqrt(1 - self.second_decay**numbers) / (1 - self.first_decay**numbers)
         rates = np.zeros(len(numbers), struct("Rates").dtype)
         for name in ("position", "position_per_size", "log_scale", "rotation", "opacity_logit", "colour", "harmonics"):
-            rates[name] = factor * getattr(self, name)
+            rates[name] = self.pace * factor * getattr(self, name)
+        rates["fine_harmonics"] = self.fine_harmonics_share * rates["harmonics"]
         rates["position"] *= extent * self.position_decay**progress
         rates["position_per_size"] *= self.position_per_size_decay**progress
         rates["dither"] = numbers * GOLDEN_STRIDE % 2**16
@@ -61,11 +66,39 @@ class Recipe:
     seeds_per_pixel: float = np.inf  # at most, of one photo
     noisy_background: bool = False  # also behind opaque photos, for which it is otherwise black
     absorbs_exposure: bool = False
+    takes: int = 1  # more are trained one after another, from different seeds, and then put together
+    merging: "Recipe | None" = None  # what settles them together
+
+    def rescaled(self, steps: int) -> "Recipe":
+        return replace(self, steps=steps, schedule_steps=steps)
+
+    def phases(self) -> list["Phase"]:
+        """The takes and their merging, which share the steps."""
+        each = int((1 - MERGING_SHARE) * self.steps / self.takes)
+        if not self.merging or not each:
+            return [Phase(self)]
+        recipes = [*[self.rescaled(each)] * self.takes, self.merging.rescaled(self.steps - each * self.takes)]
+        return [Phase(recipe, number, number * each) for number, recipe in enumerate(recipes)]
 
     def sh_degrees(self, numbers: np.ndarray) -> np.ndarray:
+        if not self.share_per_sh_degree:
+            return np.full_like(numbers, HIGHEST_SH_DEGREE)
         return np.asarray(numbers // max(1, round(self.share_per_sh_degree * self.schedule_steps)))
 
     def zoom_after(self, done: int) -> tuple[float, int]:
         """The zoom of the next step, and the last step that has it."""
         ends = [round(share * self.schedule_steps) for share, _ in self.zooms[1:]] + [self.steps]
         return next((zoom, end) for (_, zoom), end in zip(self.zooms, ends, strict=True) if done < end)
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A part of a run, whose recipe counts steps from the part's start."""
+
+    recipe: Recipe
+    number: int = 0
+    before: int = 0  # the steps of earlier phases
+
+    @property
+    def last(self) -> int:
+        return self.before + self.recipe.steps

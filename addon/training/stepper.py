@@ -1,5 +1,6 @@
 """A training step as one recorded program, replayed for each step of a plan."""
 
+import numpy as np
 import torch
 
 from ..raster.canvas import Canvas
@@ -62,7 +63,8 @@ class Stepper:
             self._begun.fill_(self._started - lost)
             for _ in range(lost):
                 self._replay()
-        return self._loss.errors(self.plan.steps["view"][: self._started])
+        kept = np.array([photo.kept_share or 1.0 for photo in self.plan.photos[: self._started]])
+        return self._loss.errors(self.plan.steps["view"][: self._started]).over_share(kept)
 
     def release(self) -> None:
         """Lets go of all that depends on the model's tables, so that those can be replaced."""

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..raster import Device
 from ..raster.canvas import Canvas
 from ..raster.loss import Errors
-from ..raster.table import field_count, parameter_table, splats_of
+from ..raster.table import Table, field_count, parameter_table, splats_of
 from ..settings import MOST_SPLATS, TrainSettings
 from ..splats import Splats
 from . import checkpoint
@@ -22,12 +22,13 @@ from .density import Moment
 from .evaluation import Score, evaluate
 from .exposure import Exposures
 from .model import Model
-from .photos import Photos
+from .photos import Photos, Retouch
 from .planning import Planner
-from .presets import recipe_for
-from .recipe import Recipe
+from .presets import recipe_for, refining_recipe_for
+from .recipe import Phase, Recipe
 from .seeding import seed_splats
 from .stepper import Stepper
+from .takes import merged
 
 # Two tables, and a third while density control runs; then the rasteriser's buffers, and some to spare.
 BYTES_PER_SPLAT_AND_FIELD = 12
@@ -51,26 +52,41 @@ class Figures:
     psnr: float
 
 
+@dataclass(frozen=True)
+class Start:
+    """Splats to go on from, relative to the capture's origin, and what the photos need in order to match them."""
+
+    splats: Splats
+    retouch: Retouch
+
+
 class Trainer:
-    def __init__(self, capture: Capture, settings: TrainSettings, device: Device, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self,
+        capture: Capture,
+        settings: TrainSettings,
+        device: Device,
+        recipe: Recipe | None = None,
+        start: Start | None = None,
+    ) -> None:
         """Follows the settings' preset, unless it is given a recipe."""
         self.capture, self.settings, self.device = capture, settings, device
         views, _ = capture.split(settings.holdout)
         if not views:
             raise InputError(f"{capture.source}: no photos are left to train on")
-        self._run = checkpoint.describe_run(settings, views)
+        self._run = checkpoint.describe_run(settings, views, start and start.splats)
         self._recent = np.zeros((0, 2))  # loss and PSNR of the steps before the current plan
-        self._photos = Photos(views, settings.max_size, device)
-        self._cameras = [camera.relative_to(capture.origin) for camera in self._photos.cameras]
+        self._photos = Photos(views, settings.max_size, capture.origin, device, start and start.retouch)
+        self._cameras = self._photos.cameras
         sizes = np.array([(camera.width, camera.height) for camera in self._cameras])
         self._canvas = Canvas(device, *sizes.max(0).tolist())
         self._pixels = float(sizes.prod(1).mean())
         self.exposures = Exposures(self._cameras, capture.extent)
         self.most_splats = self._splat_budget()
-        self._follow(
-            recipe or recipe_for(settings, len(views), self._pixels, on_gpu=device.memory.type == "cuda"), step=0
-        )
-        self._adopt(self._seed())
+        choose = refining_recipe_for if start else recipe_for
+        self._follow(recipe or choose(settings, len(views), self._pixels, device.memory.type == "cuda"), step=0)
+        self._finished_takes = torch.zeros(0, field_count(settings.sh_degree))
+        self._adopt(Model.of(parameter_table(start.splats, device) if start else self._seeds(), device))
 
     @property
     def total_steps(self) -> int:
@@ -78,17 +94,20 @@ class Trainer:
 
     def advance(self) -> None:
         """Starts one step. Only the last of a plan waits for the device."""
-        stepper, schedule = self.stepper, self.recipe.density.schedule(self.total_steps)
         with self._surviving_out_of_memory():
+            if self.step == self._phase.last and self.step < self.total_steps:
+                self._begin_next_phase()
+            stepper, phase = self.stepper, self._phase
+            schedule, done = phase.recipe.density.schedule(phase.recipe.steps), self.step - phase.before
             if not stepper.steps_left:
-                stop = next((step for step in schedule if step > self.step), self.total_steps)
+                stop = next((step for step in schedule if step > done), phase.recipe.steps)
                 stepper.observing = stop in schedule
-                stepper.begin(self._planner.plan(self.step, stop, self.exposures))
+                stepper.begin(self._planner.plan(done, stop, self.exposures))
             stepper.step()
             self.step += 1
             if not stepper.steps_left:
                 self._learn_from(stepper.settle())
-                if self.step in schedule:
+                if done + 1 in schedule:
                     self._control_density()
 
     def _learn_from(self, errors: Errors) -> None:
@@ -99,15 +118,27 @@ class Trainer:
 
     def _control_density(self) -> None:
         self.stepper.release()
+        phase = self._phase
         moment = Moment(
-            step=self.step,
-            total_steps=self.total_steps,
+            step=self.step - phase.before,
+            total_steps=phase.recipe.steps,
             extent=self.capture.extent,
             pixels=self._pixels,
-            most_splats=self.most_splats,
+            most_splats=self.most_splats // self.recipe.takes,
             seed=self.settings.seed,
         )
-        self.recipe.density.apply(self.model, moment)
+        phase.recipe.density.apply(self.model, moment)
+
+    def _begin_next_phase(self) -> None:
+        self.stepper.release()
+        rows, number = torch.cat([self._finished_takes, self.model.parameters.on_host().rows()]), self._phase.number + 1
+        if number < self.recipe.takes:
+            model = Model.of(self._seeds(number), self.device)
+        else:
+            model, rows = Model.of(Table.from_rows(merged(rows, number), self.device), self.device), rows[:0].clone()
+        self._finished_takes = rows
+        self._enter(self.recipe.phases()[number])
+        self._adopt(model)
 
     def figures(self) -> Figures:
         """Waits for the device. The loss and the PSNR are means over recent steps."""
@@ -121,9 +152,10 @@ class Trainer:
     def splats(self) -> Splats:
         if self.step == self.total_steps:
             self.stepper.release()  # makes room for the copy
-        return replace(
-            splats_of(self.model.parameters), origin=self.capture.origin, antialiased=self.settings.antialiased
-        )
+        parameters = self.model.parameters
+        if count := len(self._finished_takes):  # they look better than the take that is under way
+            parameters = Table(merged(self._finished_takes, self._phase.number)[..., None], count)
+        return replace(splats_of(parameters), origin=self.capture.origin, antialiased=self.settings.antialiased)
 
     def evaluate(self) -> Score | None:
         if not self.settings.holdout:
@@ -132,34 +164,34 @@ class Trainer:
 
     def save_checkpoint(self, path: Path) -> None:
         self.figures()  # repeats any steps that an overflow made void
-        state = checkpoint.State(self.step, self.total_steps, self.model, self.exposures.fitted)
+        state = checkpoint.State(self.step, self.total_steps, self.model, self.exposures.fitted, self._finished_takes)
         checkpoint.save(path, self._run, state)
 
     def load_checkpoint(self, path: Path) -> None:
         state, recipe = checkpoint.load(path, self._run, self.device), self.recipe
-        if state.total_steps != recipe.steps:
-            recipe = replace(recipe, steps=state.total_steps, schedule_steps=state.total_steps)
-        self._follow(recipe, state.step)
+        self._follow(recipe if state.total_steps == recipe.steps else recipe.rescaled(state.total_steps), state.step)
         self._adopt(state.model)
-        self.exposures.fitted[:] = state.exposures
+        self.exposures.fitted[:], self._finished_takes = state.exposures, state.finished_takes
 
     def _follow(self, recipe: Recipe, step: int) -> None:
         self.recipe, self.step = recipe, step
-        self._planner = Planner(recipe, self.settings, self._photos, self._cameras, self.capture.extent)
-        self._planner.request_first_photo(step)  # it is decoded while the splats are seeded
+        self._enter(next(phase for phase in recipe.phases() if step <= phase.last))
+
+    def _enter(self, phase: Phase) -> None:
+        self._phase = phase
+        self._planner = Planner(phase, self.settings, self._photos, self.capture.extent)
+        self._planner.request_first_photo(self.step - phase.before)  # it is decoded while the splats are seeded
 
     def _adopt(self, model: Model) -> None:
         self.model = model
-        self.stepper = Stepper(model, self.recipe, self._canvas)
+        self.stepper = Stepper(model, self._phase.recipe, self._canvas)
 
-    def _seed(self) -> Model:
-        most = int(min(self.most_splats, max(FEWEST_SEEDS, self.recipe.seeds_per_pixel * self._pixels)))
-        random = np.random.default_rng(self.settings.seed)
+    def _seeds(self, take: int = 0) -> Table:
+        wanted = max(FEWEST_SEEDS, self.recipe.seeds_per_pixel * self._pixels)
+        most = int(min(self.most_splats // self.recipe.takes, wanted))
+        random = np.random.default_rng(self.settings.seed + take)
         seeds = seed_splats(self.capture, self._cameras, self.settings.sh_degree, most, random)
-        model = Model(self.device, parameter_table(seeds, self.device))
-        everything = torch.arange(len(seeds), device=self.device.memory)
-        model.rebuild(everything, fresh=everything < 0)
-        return model
+        return parameter_table(seeds, self.device)
 
     def _splat_budget(self) -> int:
         each = BYTES_PER_SPLAT + BYTES_PER_SPLAT_AND_FIELD * field_count(self.settings.sh_degree)

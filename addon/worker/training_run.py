@@ -12,11 +12,12 @@ from ..capture import Capture
 from ..errors import InputError
 from ..formats.ply import write_ply
 from ..formats.snapshot import write_snapshot
+from ..formats.table import read_splats
 from ..jobs.events import Figures, Snapshot
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import TRAINING_STAGE, Reporter, Stopped
 from ..raster import open_device
-from ..training import OutOfMemory, Trainer
+from ..training import OutOfMemory, Trainer, refining
 from .destination import Destination
 from .memory import peak_gpu_memory, peak_memory
 
@@ -44,8 +45,13 @@ def warm_up() -> None:
 class TrainingRun:
     def __init__(self, job: TrainJob, capture: Capture, destination: Destination, reporter: Reporter) -> None:
         self.job, self.destination, self.reporter = job, destination, reporter
+        edited = read_splats(Path(job.refine), reporter.note) if job.refine else None
         self.device = open_device(job.settings.device, reporter.note)
-        self.trainer = Trainer(capture, job.settings, self.device)
+        if edited is None:
+            self.trainer = Trainer(capture, job.settings, self.device)
+        else:
+            reporter.stage("Finding what was cut away")
+            self.trainer = refining(edited, capture, job.settings, self.device, reporter.progress_or_stop)
         if job.resume:
             self.trainer.load_checkpoint(destination.checkpoint)
         elif earlier := destination.set_checkpoint_aside():

@@ -1,6 +1,7 @@
 """Both commands on the CPU, at a tiny size."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,8 @@ def capture(tmp_path_factory):
 
 def run(script, capture, out, *more):
     command = [sys.executable, script, capture, *TINY.split(), "--out", out, *more]
-    finished = subprocess.run(command, capture_output=True, text=True, check=False, cwd=out.parent)
+    alone = os.environ | {"OMP_NUM_THREADS": "1"}  # threads add gradients up in any order, so their runs differ
+    finished = subprocess.run(command, capture_output=True, text=True, check=False, cwd=out.parent, env=alone)
     print(finished.stdout, finished.stderr)
     tables = {}
     for row in map(json.loads, (out / "results.jsonl").read_text().splitlines()):
@@ -48,7 +50,7 @@ def test_the_gpu_check_runs_from_a_copy_under_any_name(capture, tmp_path):
     # Pausing to score leaves the training as it is.
     curve, command = tables["curve"]["standard:30"], tables["command"]["standard:30"]
     assert curve["final"]
-    assert curve["psnr"] == pytest.approx(command["psnr"], abs=0.1)
+    assert curve["psnr"] == pytest.approx(command["psnr"], abs=0.01)
     assert command["seconds"] > command["loop_seconds"] > 0
     (plot,) = (tmp_path / "out").glob("psnr-*.png")
     assert Image.open(plot).format == "PNG"

@@ -157,6 +157,19 @@ def test_a_resumed_run_ends_like_an_undisturbed_one(stop, capture, device, usual
     assert finished(second).evaluate().psnr == pytest.approx(usual, abs=0.7)
 
 
+@pytest.mark.parametrize("stop", [148, 200, 595])
+def test_takes_are_shown_once_finished_and_survive_a_resume(stop, capture, device, tmp_path):
+    settings = replace(QUICK, preset="best")
+    first = finished(Trainer(capture, settings, device), until=148)
+    one_take = first.evaluate().psnr
+    finished(first, until=stop).save_checkpoint(tmp_path / "checkpoint")
+    second = Trainer(capture, settings, device)
+    second.load_checkpoint(tmp_path / "checkpoint")
+    assert second.evaluate().psnr > one_take - 0.5
+    assert len(finished(second).splats()) > 3 * len(capture.seed_positions)
+    assert second.evaluate().psnr > one_take
+
+
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(capture, device, tmp_path):
     path = tmp_path / "checkpoint.npz"
     finished(Trainer(capture, QUICK, device), until=5).save_checkpoint(path)

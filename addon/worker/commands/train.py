@@ -20,6 +20,9 @@ def declare(parser: Parser) -> None:
     )
     parser.add_argument("-o", "--output", type=path, required=True, metavar="SCENE.ply", help="The file to write")
     add_settings(parser, TrainSettings)
+    parser.add_argument(
+        "--refine", type=path, metavar="SPLATS", help="Go on from this edited splat, in the capture's coordinates"
+    )
     parser.add_argument("--resume", action="store_true", help="Go on from the checkpoint beside the output")
     parser.add_argument("--json", action="store_true", help="Print events as JSON lines, in place of a progress bar")
 
@@ -30,6 +33,7 @@ def perform(arguments: Namespace) -> int:
         str(arguments.output.absolute()),
         read_settings(arguments, TrainSettings),
         arguments.resume,
+        refine=arguments.refine and str(arguments.refine.absolute()),
     )
     bar, controls = ProgressBar(), Controls()
     show = print_json if arguments.json else bar.show

@@ -1,0 +1,103 @@
+"""Training an edited splat further, without what was cut away growing back.
+
+The photos still show those parts. A draft of the whole scene says where: its splats that lie away from the edited ones
+stand in for what was removed. Wherever they would show, the photo is painted over with the edited splat as it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+
+from ..capture import Capture
+from ..errors import InputError
+from ..raster import Device, Renderer
+from ..raster.photo import DevicePhoto
+from ..raster.table import HIGHEST_SH_DEGREE
+from ..settings import TrainSettings
+from ..splats import SH_CONSTANT, Camera, Splats
+from .recipe import NEAR_PER_EXTENT
+from .trainer import Start, Trainer
+
+DRAFT_SIZE = 800
+REACH = 1.5  # of an edited splat, in its largest deviation
+REMOVED_WEIGHT = 0.25  # of a pixel, from which it counts as showing removed parts
+MARGIN = 0.005  # of a photo's longer side: the draft's outlines are rough
+WIDEST_HOLE = 0.02  # likewise. Narrower gaps in the edited splat are filled from the photos
+VIEWS_CHECKED = 12
+LEAST_TRUSTED = 1e-3  # of the pixels, or the splat is not this capture's
+
+
+def refining(
+    edited: Splats, capture: Capture, settings: TrainSettings, device: Device, progress: Callable[[int, int], None]
+) -> Trainer:
+    """`edited` is in the capture's coordinates. It keeps its SH degree, and its count unless the settings give one."""
+    if not len(edited):
+        raise InputError("There are no splats to refine")
+    shift = (edited.origin - capture.origin).astype(np.float32)
+    edited = replace(edited, positions=edited.positions + shift, origin=np.zeros(3))
+    retoucher = Retoucher(edited, _draft(capture, settings, device, progress), capture.extent, device)
+    cameras = [view.camera.relative_to(capture.origin) for view in capture.views]
+    some = [camera.resized(128, 128) for camera in cameras[:: 1 + len(cameras) // VIEWS_CHECKED]]
+    if max(float(retoucher.trusted(camera).float().mean()) for camera in some) < LEAST_TRUSTED:
+        raise InputError(f"{capture.source}: the splat to refine does not line up with these photos")
+    settings = replace(
+        settings,
+        sh_degree=min(edited.sh_degree, HIGHEST_SH_DEGREE),
+        antialiased=edited.antialiased,
+        max_splats=settings.max_splats or len(edited),
+    )
+    return Trainer(capture, settings, device, start=Start(edited, retoucher.retouch))
+
+
+def _draft(capture: Capture, settings: TrainSettings, device: Device, progress: Callable[[int, int], None]) -> Splats:
+    quick = TrainSettings("draft", max_size=min(DRAFT_SIZE, settings.max_size), sh_degree=0, holdout=settings.holdout)
+    trainer = Trainer(capture, quick, device)
+    while trainer.step < trainer.total_steps:
+        trainer.advance()
+        progress(trainer.step, trainer.total_steps)
+    return trainer.splats()
+
+
+class Retoucher:
+    def __init__(self, edited: Splats, draft: Splats, extent: float, device: Device) -> None:
+        self._device, self._near = device, NEAR_PER_EXTENT * extent
+        self._edited = Renderer(edited, device)
+        self._removed = Renderer(_removed_in_white(edited, draft), device)
+
+    def trusted(self, camera: Camera) -> torch.Tensor:
+        """The pixels that show the edited splat and nothing else."""
+        picture, side = self._removed.render(camera, self._near), max(camera.width, camera.height)
+        removed = (picture.colour[..., 0] > REMOVED_WEIGHT).float()
+        return (_blurred(removed, MARGIN * side) < 0.01) & (_blurred(picture.alpha, WIDEST_HOLE * side) > 0.5)
+
+    def retouch(self, photo: DevicePhoto, camera: Camera) -> DevicePhoto:
+        picture = self._edited.render(camera, self._near)
+        straight = picture.colour.permute(2, 0, 1) / picture.alpha.clamp(min=1e-3)
+        as_it_is = (255 * torch.cat([straight, picture.alpha[None]])).round().clamp(0, 255).byte()
+        planes = photo.planes
+        if not photo.has_alpha:
+            planes = torch.cat([planes[:3], torch.full_like(planes[:1], 255), planes[3:]])
+        chosen = torch.where(self.trusted(camera), planes[:4], as_it_is)
+        return DevicePhoto(torch.cat([chosen, planes[4:]]), True, self._device)
+
+
+def _removed_in_white(edited: Splats, draft: Splats) -> Splats:
+    """The edited splats in black, and in white those of the draft that touch none of them."""
+    distances, nearest = KDTree(edited.positions, balanced_tree=False).query(draft.positions, workers=-1)
+    removed = distances > np.median(draft.scales, axis=1) + REACH * edited.scales.max(1)[nearest]
+    levels = np.r_[np.zeros(len(edited), np.float32), np.ones(removed.sum(), np.float32)]
+    shapes = {
+        name: np.concatenate([getattr(edited, name), getattr(draft, name)[removed]])
+        for name in ("positions", "scales", "rotations", "opacities")
+    }
+    return replace(edited, **shapes, harmonics=((levels - 0.5) / SH_CONSTANT)[:, None, None].repeat(3, axis=2))
+
+
+def _blurred(plane: torch.Tensor, radius: float) -> torch.Tensor:
+    reach, planes = round(radius), plane[None]
+    for size, padding in ((1, 2 * reach + 1), (0, reach)), ((2 * reach + 1, 1), (reach, 0)):
+        planes = torch.nn.functional.avg_pool2d(planes, size, 1, padding, count_include_pad=False)
+    return planes[0]

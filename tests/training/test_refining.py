@@ -1,0 +1,73 @@
+"""Going on from an edited splat."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from splatsmith.addon.errors import InputError
+from splatsmith.addon.raster import render_splats
+from splatsmith.addon.settings import TrainSettings
+from splatsmith.addon.training import Trainer, evaluate, refining
+from splatsmith.tests.synthetic import BALLS
+
+SETTINGS = TrainSettings(steps=200, holdout=True)
+ARRAYS = ("positions", "scales", "rotations", "opacities", "harmonics")
+
+
+def finished(trainer):
+    while trainer.step < trainer.total_steps:
+        trainer.advance()
+    return trainer.splats()
+
+
+def only(splats, kept):
+    return replace(splats, **{name: getattr(splats, name)[kept] for name in ARRAYS})
+
+
+@pytest.fixture(scope="module")
+def trained(capture, device):
+    return finished(Trainer(capture, replace(SETTINGS, steps=500), device))
+
+
+@pytest.fixture
+def refiner(capture, device):
+    return lambda edited: refining(edited, capture, SETTINGS, device, lambda *_: None)
+
+
+def test_a_thinned_splat_recovers_and_keeps_its_count_and_degree(trained, capture, device, refiner):
+    thinned = replace(only(trained, slice(None, None, 2)), harmonics=trained.harmonics[::2, :4])
+    refined = finished(refiner(thinned))
+    assert evaluate(refined, capture, device, 64).psnr > evaluate(thinned, capture, device, 64).psnr + 2
+    assert len(refined) <= len(thinned)
+    assert refined.sh_degree == 1
+
+
+def test_what_was_cropped_away_stays_empty(trained, capture, device, refiner):
+    cropped = only(trained, trained.positions[:, 0] < 0)
+    refined = finished(refiner(cropped))
+    for view in capture.views[::5]:
+        before, after = (render_splats(each, view.camera, device, 0.2).alpha for each in (cropped, refined))
+        assert after[before < 0.02].mean() < 0.01
+
+
+def test_what_was_cut_from_the_front_is_not_painted_on_what_lies_behind(trained, capture, device, refiner):
+    centre, radius, _ = BALLS[1]
+    edited = only(trained, np.linalg.norm(trained.positions - centre, axis=1) > 2 * radius)
+
+    def greenness(splats):
+        colours = [render_splats(splats, view.camera, device, 0.2).colour.numpy() for view in capture.views[::3]]
+        return sum((colour[..., 1] - colour[..., ::2].max(2)).clip(min=0).sum() for colour in colours)
+
+    assert greenness(finished(refiner(edited))) < 0.2 * greenness(trained)
+
+
+def test_a_splat_from_elsewhere_is_refused(trained, refiner):
+    with pytest.raises(InputError, match="does not line up"):
+        refiner(replace(trained, origin=np.full(3, 100.0)))
+
+
+def test_a_checkpoint_belongs_to_the_splat_that_was_refined(trained, capture, device, refiner, tmp_path):
+    refiner(trained).save_checkpoint(tmp_path / "checkpoint")
+    with pytest.raises(InputError, match="started from other splats"):
+        Trainer(capture, SETTINGS, device).load_checkpoint(tmp_path / "checkpoint")
