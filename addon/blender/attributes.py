@@ -50,7 +50,7 @@ def write(cloud: bpy.types.PointCloud, name: str, values: NDArray[Any]) -> None:
 
 
 def texts(clouds: Sequence[bpy.types.PointCloud]) -> dict[str, NDArray[Any]]:
-    """The text attributes of several clouds, end to end."""
+    """The text attributes of clouds, end to end. Blender's Delete, Separate and Join drop them."""
     names = [{each.name for each in cloud.attributes if each.data_type == "STRING"} for cloud in clouds]
     return {
         name: np.concatenate(
@@ -61,6 +61,13 @@ def texts(clouds: Sequence[bpy.types.PointCloud]) -> dict[str, NDArray[Any]]:
         )
         for name in set().union(*names)
     }
+
+
+def restore_texts(cloud: bpy.types.PointCloud, texts: dict[str, NDArray[Any]], rows: Any = slice(None)) -> None:
+    for name, words in texts.items():
+        if name not in cloud.attributes:
+            cloud.attributes.new(name, "STRING", "POINT")
+        write(cloud, name, words[rows])
 
 
 def remove(cloud: bpy.types.PointCloud, name: str) -> None:

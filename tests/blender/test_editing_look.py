@@ -141,6 +141,14 @@ def test_our_join_leaves_a_linked_duplicate_alone(renderer):
     assert keeps_the_look(renderer, bpy.ops.splatsmith.join)
 
 
+def test_our_join_leaves_the_same_object_in_another_scene_alone():
+    other = add(SPLATS, MAPS["mirrored"])
+    bpy.data.scenes.new("Other").collection.objects.link(other)
+    add(SPLATS)
+    bpy.ops.splatsmith.join()
+    assert np.array_equal(from_pointcloud(other.data).harmonics, SPLATS.harmonics)
+
+
 def test_our_join_does_not_drop_a_crop():
     cropped = add(SPLATS)
     bpy.ops.splatsmith.crop()

@@ -1,5 +1,7 @@
 """Apply Transform and Join. Blender's own operators move the positions, and the rest is made to follow."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -61,18 +63,16 @@ class SPLATSMITH_OT_join(SplatEdit):
         self._warn(_solid(object), others)
 
         object_from_world = np.linalg.inv(np.array(object.matrix_world, np.float64))
-        ends = np.cumsum([len(each.data.points) for each in (object, *others)]).tolist()
-        matrices = [object_from_world @ np.array(other.matrix_world) for other in others]
-        parts = list(zip(matrices, map(slice, ends, ends[1:]), strict=True))
         leave_edit_mode(context)
-        with watch.paused():
+        with watch.paused(), ExitStack() as lent:
             by_blender = drawn_by_blender(own_cloud(object))
             texts = attributes.texts([each.data for each in (object, *others)])
+            for other in others:  # before the join, only their own rows have to be copied
+                values.carry(lent.enter_context(_spare_data(other)), object_from_world @ np.array(other.matrix_world))
             with _only(context, [object, *others]):
                 bpy.ops.object.join()
-            for name, words in texts.items():  # Blender's Join drops them
-                attributes.write(object.data, object.data.attributes.new(name, "STRING", "POINT").name, words)
-            values.finish_join(object.data, parts, by_blender)
+            attributes.restore_texts(object.data, texts)
+            values.finish_join(object.data, [], by_blender)
         objects.select_only(context, object)
         return f"{object.name} has {len(object.data.points):,} splats"
 
@@ -92,6 +92,18 @@ def _solid(object: bpy.types.Object) -> bpy.types.Object:
     if not editable(object).matrix_world.determinant():
         raise InputError(f"{object.name}: has a scale of zero")
     return object
+
+
+@contextmanager
+def _spare_data(object: bpy.types.Object) -> Iterator[bpy.types.PointCloud]:
+    """Lends it a copy of its data. The original may have other users, and the object may live on in another scene."""
+    original = object.data
+    object.data = spare = original.copy()
+    try:
+        yield spare
+    finally:
+        spare.user_remap(original)
+        bpy.data.pointclouds.remove(spare)
 
 
 def _only(context: bpy.types.Context, chosen: list[bpy.types.Object]) -> Any:

@@ -50,7 +50,7 @@ def photo_cameras(object: bpy.types.Object) -> list[Camera]:
 def local_matrix(object: bpy.types.Object) -> Doubles:
     """To its parent's frame. Unlike `matrix_local`, it is up to date for a hidden object too."""
     inverse = object.matrix_parent_inverse if object.parent else np.eye(4)
-    return np.array(inverse, np.float64) @ np.array(object.matrix_basis, np.float64)
+    return np.asarray(np.array(inverse) @ np.array(object.matrix_basis, np.float64), np.float64)
 
 
 def note_arrival(object: bpy.types.Object) -> None:

@@ -8,7 +8,7 @@ from ...splats import SH_CONSTANT
 from ...splats.subsets import Mask
 from .. import attributes, objects
 from ..pointcloud import BASE, is_splat
-from . import watch
+from . import values, watch
 from .operator import SplatEdit, editable, leave_edit_mode, own_cloud
 
 FAINT = 0.05
@@ -118,10 +118,13 @@ class SPLATSMITH_OT_delete(OnSelection):
     bl_idname = "splatsmith.delete"
     bl_label = "Delete"
 
-    def edit(self, _context: bpy.types.Context, object: bpy.types.Object) -> str:
-        selected = attributes.selection(object.data)
-        attributes.keep(object.data, np.flatnonzero(~selected))
-        return f"Deleted {np.count_nonzero(selected):,} of {len(selected):,} splats"
+    def edit(self, context: bpy.types.Context, _object: bpy.types.Object) -> str:
+        clouds = {object.data for object in context.objects_in_mode}
+        before = [(cloud, attributes.selection(cloud), attributes.texts([cloud])) for cloud in clouds]
+        bpy.ops.pointcloud.delete()
+        for cloud, selected, texts in before:
+            attributes.restore_texts(cloud, texts, ~selected)
+        return f"Deleted {sum(np.count_nonzero(selected) for _, selected, _ in before):,} splats"
 
 
 class SPLATSMITH_OT_separate(OnSelection):
@@ -133,14 +136,17 @@ class SPLATSMITH_OT_separate(OnSelection):
     def edit(self, context: bpy.types.Context, object: bpy.types.Object) -> str:
         if not (selected := attributes.selection(object.data)).any():
             raise InputError(f"{object.name}: no splats are selected")
-        leave_edit_mode(context)
         with watch.paused():
-            cloud, piece = own_cloud(object), object.copy()
-            piece.data = cloud.copy()
-            attributes.keep(piece.data, np.flatnonzero(selected))
-            attributes.keep(cloud, np.flatnonzero(~selected))
-            for collection in object.users_collection:
-                collection.objects.link(piece)
+            leave_edit_mode(context)
+            cloud, texts, earlier = own_cloud(object), attributes.texts([object.data]), set(bpy.data.objects)
+            objects.select_only(context, object)
+            bpy.ops.object.mode_set(mode="EDIT")
+            bpy.ops.pointcloud.separate()
+            leave_edit_mode(context)
+            (piece,) = set(bpy.data.objects) - earlier
+            values.copy_properties(cloud, piece.data)
+            attributes.restore_texts(cloud, texts, ~selected)
+            attributes.restore_texts(piece.data, texts, selected)
         objects.select_only(context, piece)
         return f"Moved {len(piece.data.points):,} splats to {piece.name}"
 

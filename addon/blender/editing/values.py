@@ -88,6 +88,13 @@ def finish_join(cloud: bpy.types.PointCloud, parts: Sequence[tuple[Doubles, slic
         hide_spheres(cloud)
 
 
+def copy_properties(source: bpy.types.PointCloud, piece: bpy.types.PointCloud) -> None:
+    """Blender's Separate leaves the custom properties behind, and one of them says how the splats are filtered."""
+    for name, value in source.items():
+        piece[name] = value
+    piece.update_tag()
+
+
 def selected_rows(cloud: bpy.types.PointCloud) -> Rows:
     selected = attributes.selection(cloud)
     return ALL if selected.all() else np.flatnonzero(selected)

@@ -119,12 +119,10 @@ def _do(cloud: bpy.types.PointCloud, now: Seen, witness: Probe, finish: Finish) 
 
 
 def _inherit(cloud: bpy.types.PointCloud, piece: Seen, earlier: dict[int, Seen]) -> None:
-    """Separate leaves the custom properties behind, and one of them says how the splats are filtered."""
+    """If the cloud has just been separated from another."""
     for uid, before in () if cloud.keys() else earlier.items():
         if changes.separated(before, piece) and (source := objects.with_uid(uid)) and source.mode == "EDIT":
-            for name, value in source.data.items():
-                cloud[name] = value
-            cloud.update_tag()
+            values.copy_properties(source.data, cloud)
             return
 
 
