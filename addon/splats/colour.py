@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from .arrays import Floats
+from .blocks import blocks
 from .splats import SH_CONSTANT, Splats
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709
 SRGB_POWER = 2.4
+ROWS = 1024  # at once: too few for BLAS to start threads, which cost more than they give here
 
 
 def graded(
@@ -25,10 +27,13 @@ def graded(
 
     # Above its short toe the sRGB curve turns a gain into a straight line, whose slope is what the higher bands take.
     slopes = gains ** (1 / SRGB_POWER)
-    harmonics = (splats.harmonics.reshape(-1, 3) @ (slopes[:, None] * mixing)).reshape(splats.harmonics.shape)
-    colours = 0.5 + SH_CONSTANT * splats.harmonics[:, 0]
-    colours = srgb_from_linear(gains * linear_from_srgb(colours.clip(0))) + slopes * colours.clip(None, 0)
-    harmonics[:, 0] = (colours @ mixing - 0.5) / SH_CONSTANT
+    harmonics = np.empty(splats.harmonics.shape, np.float32)
+    for block in blocks(len(splats), ROWS):
+        before, after = splats.harmonics[block], harmonics[block]
+        np.matmul(before.reshape(-1, 3), slopes[:, None] * mixing, out=after.reshape(-1, 3))
+        colours = 0.5 + SH_CONSTANT * before[:, 0]
+        colours = srgb_from_linear(gains * linear_from_srgb(colours.clip(0))) + slopes * colours.clip(None, 0)
+        after[:, 0] = (colours @ mixing - 0.5) / SH_CONSTANT
     return replace(splats, harmonics=harmonics)
 
 
