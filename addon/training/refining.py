@@ -18,6 +18,8 @@ from ..raster.photo import DevicePhoto
 from ..raster.table import HIGHEST_SH_DEGREE
 from ..settings import TrainSettings
 from ..splats import SH_CONSTANT, Camera, Splats
+from ..splats.subsets import subset
+from ..splats.transform import joined
 from .recipe import NEAR_PER_EXTENT
 from .trainer import Start, Trainer
 
@@ -88,12 +90,12 @@ def _removed_in_white(edited: Splats, draft: Splats) -> Splats:
     """The edited splats in black, and in white those of the draft that touch none of them."""
     distances, nearest = KDTree(edited.positions, balanced_tree=False).query(draft.positions, workers=-1)
     removed = distances > np.median(draft.scales, axis=1) + REACH * edited.scales.max(1)[nearest]
-    levels = np.r_[np.zeros(len(edited), np.float32), np.ones(removed.sum(), np.float32)]
-    shapes = {
-        name: np.concatenate([getattr(edited, name), getattr(draft, name)[removed]])
-        for name in ("positions", "scales", "rotations", "opacities")
-    }
-    return replace(edited, **shapes, harmonics=((levels - 0.5) / SH_CONSTANT)[:, None, None].repeat(3, axis=2))
+    return joined([_painted(edited, 0), _painted(subset(draft, removed), 1)])
+
+
+def _painted(splats: Splats, level: float) -> Splats:
+    harmonics = np.full((len(splats), 1, 3), (level - 0.5) / SH_CONSTANT, np.float32)
+    return replace(splats, harmonics=harmonics, origin=np.zeros(3))
 
 
 def _blurred(plane: torch.Tensor, radius: float) -> torch.Tensor:

@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from ..capture import Capture
 from ..splats import SH_CONSTANT, Camera, Doubles, Splats
 from ..splats.paths import meeting_point
+from .sparse_seeds import with_enough_seeds
 
 SEED_OPACITY = 0.1
 NEIGHBOURS = 3
@@ -16,6 +17,7 @@ def seed_splats(
     capture: Capture, cameras: list[Camera], sh_degree: int, most: int, random: np.random.Generator
 ) -> Splats:
     """A round splat at each seed point, as large as the gaps to its neighbours. The cameras come recentred."""
+    capture = with_enough_seeds(capture)
     if len(capture.seed_positions) > NEIGHBOURS:
         chosen = random.permutation(len(capture.seed_positions))[:most]
         positions, colours = capture.seed_positions[chosen] - capture.origin, capture.seed_colours[chosen] / 255

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from ..capture.sparse_seeds import with_enough_seeds
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import Reporter
 from .destination import Destination
@@ -21,5 +20,5 @@ def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
         reporter.stage("Preparing the device")
         from .training_run import TrainingRun  # importing torch takes seconds, which bad input need not wait for
 
-        result = TrainingRun(job, with_enough_seeds(capture), destination, reporter).complete()
+        result = TrainingRun(job, capture, destination, reporter).complete()
     return {**result, "seconds": reporter.clock() - began}

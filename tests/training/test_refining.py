@@ -8,21 +8,17 @@ import pytest
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.raster import render_splats
 from splatsmith.addon.settings import TrainSettings
+from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.training import Trainer, evaluate, refining
 from splatsmith.tests.synthetic import BALLS
 
 SETTINGS = TrainSettings(steps=200, holdout=True)
-ARRAYS = ("positions", "scales", "rotations", "opacities", "harmonics")
 
 
 def finished(trainer):
     while trainer.step < trainer.total_steps:
         trainer.advance()
     return trainer.splats()
-
-
-def only(splats, kept):
-    return replace(splats, **{name: getattr(splats, name)[kept] for name in ARRAYS})
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +32,7 @@ def refiner(capture, device):
 
 
 def test_a_thinned_splat_recovers_and_keeps_its_count_and_degree(trained, capture, device, refiner):
-    thinned = replace(only(trained, slice(None, None, 2)), harmonics=trained.harmonics[::2, :4])
+    thinned = replace(subset(trained, slice(None, None, 2)), harmonics=trained.harmonics[::2, :4])
     refined = finished(refiner(thinned))
     assert evaluate(refined, capture, device, 64).psnr > evaluate(thinned, capture, device, 64).psnr + 2
     assert len(refined) <= len(thinned)
@@ -44,7 +40,7 @@ def test_a_thinned_splat_recovers_and_keeps_its_count_and_degree(trained, captur
 
 
 def test_what_was_cropped_away_stays_empty(trained, capture, device, refiner):
-    cropped = only(trained, trained.positions[:, 0] < 0)
+    cropped = subset(trained, trained.positions[:, 0] < 0)
     refined = finished(refiner(cropped))
     for view in capture.views[::5]:
         before, after = (render_splats(each, view.camera, device, 0.2).alpha for each in (cropped, refined))
@@ -53,7 +49,7 @@ def test_what_was_cropped_away_stays_empty(trained, capture, device, refiner):
 
 def test_what_was_cut_from_the_front_is_not_painted_on_what_lies_behind(trained, capture, device, refiner):
     centre, radius, _ = BALLS[1]
-    edited = only(trained, np.linalg.norm(trained.positions - centre, axis=1) > 2 * radius)
+    edited = subset(trained, np.linalg.norm(trained.positions - centre, axis=1) > 2 * radius)
 
     def greenness(splats):
         colours = [render_splats(splats, view.camera, device, 0.2).colour.numpy() for view in capture.views[::3]]

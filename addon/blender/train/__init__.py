@@ -5,6 +5,7 @@ import bpy
 from ...settings import TrainSettings
 from .. import properties
 from .operator import SPLATSMITH_OT_train
+from .refine import SPLATSMITH_OT_refine
 
 
 @properties.declares(TrainSettings, options=set())
@@ -12,7 +13,9 @@ class SPLATSMITH_PG_train(bpy.types.PropertyGroup):
     """What the panel shows. Train Splat takes from here each setting that it is not given."""
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory([SPLATSMITH_PG_train, SPLATSMITH_OT_train])
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    [SPLATSMITH_PG_train, SPLATSMITH_OT_train, SPLATSMITH_OT_refine]
+)
 
 
 def register() -> None:

@@ -5,9 +5,8 @@ from dataclasses import replace
 import bpy
 
 from ...errors import InputError
-from ...jobs import runtime
 from ...settings import TrainSettings
-from .. import objects, preferences, properties
+from .. import objects, properties
 from ..background import state
 from ..background.operators import JobOperator
 from ..captures import members
@@ -48,14 +47,7 @@ class SPLATSMITH_OT_train(JobOperator):
         chosen = members.current(context)
         if not (chosen or self.filepath):
             raise InputError("There is no capture to train. Choose a folder of photos or a video")
-        python = runtime.find_python(preferences.chosen_python())
-        if python is None:
-            raise InputError("The training runtime is not installed. Press Install Runtime in the Splats tab")
-        given = {
-            name: getattr(self, name) for name, _ in TrainSettings.declared() if self.properties.is_property_set(name)
-        }
-        settings = replace(properties.read(TrainSettings, context.scene.splatsmith_train), **given)
-        request = Request(python, settings, self.resume, live=self.clicked)
+        request = replace(Request.of(self, context), resume=self.resume)
         if chosen and not self.filepath:
             return start_training(context, chosen, request)
 

@@ -18,7 +18,7 @@ from ...jobs.jobs import TrainJob
 from ...settings import TrainSettings
 from ..captures import tree
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 
 
 def new_output(results: Path, name: str) -> Path:

@@ -9,11 +9,14 @@ import bpy
 
 from ...errors import InputError
 from ...formats.lineup import write_lineup
-from ...formats.ply import read_ply
+from ...formats.ply import read_ply, write_ply
+from ...jobs import runtime
 from ...jobs.jobs import TrainJob
 from ...settings import TrainSettings
-from .. import objects, pointcloud, preferences
+from ...splats import Splats
+from .. import objects, pointcloud, preferences, properties
 from ..background import state, trainer
+from ..background.operators import JobOperator
 from ..captures import tree
 from ..captures.lineup import lineup_of
 from ..captures.members import Members
@@ -30,13 +33,25 @@ class Request:
 
     python: Path
     settings: TrainSettings
-    resume: bool
     live: bool  # show the splat while it trains
+    resume: bool = False
+    refined: Splats | None = None  # in the capture's coordinates
+
+    @classmethod
+    def of(cls, operator: JobOperator, context: bpy.types.Context) -> "Request":
+        """Each setting that the operator was not given comes from the panel."""
+        python = runtime.find_python(preferences.chosen_python())
+        if python is None:
+            raise InputError("The training runtime is not installed. Press Install Runtime in the Splats tab")
+        names = (name for name, _ in TrainSettings.declared())
+        given = {name: getattr(operator, name) for name in names if operator.properties.is_property_set(name)}
+        settings = replace(properties.read(TrainSettings, context.scene.splatsmith_train), **given)
+        return cls(python, settings, live=operator.clicked)
 
 
 def start_training(context: bpy.types.Context, members: Members, request: Request) -> state.Activity:
     key, worker = runs.key(context.scene, members.parent), trainer.get(request.python)
-    job = runs.resumable(key) if request.resume else _new_job(context, members, request.settings)
+    job = runs.resumable(key) if request.resume else _new_job(context, members, request)
     if job is None:
         raise InputError(f"{(members.parent or context.scene).name}: its latest run left no checkpoint to resume from")
     parent = members.parent or tree.build_for_scene(context.scene, key)
@@ -68,20 +83,25 @@ def start_training(context: bpy.types.Context, members: Members, request: Reques
     return activity
 
 
-def _new_job(context: bpy.types.Context, members: Members, settings: TrainSettings) -> TrainJob:
-    """The changes to the cameras are kept with the run, so that Resume does not depend on the scene."""
+def _new_job(context: bpy.types.Context, members: Members, request: Request) -> TrainJob:
+    """What the run takes from the scene is kept with it, so that Resume does not depend on the scene."""
     source, lineup = tree.source(members.parent), lineup_of(context, members)
     output = runs.new_output(preferences.results_folder(), (members.parent or context.scene).name)
-    if source and lineup.is_untouched:
-        return TrainJob(source, str(output), settings)
-    write_lineup(file := output.with_name("cameras.json"), lineup)
-    return TrainJob(source, str(output), settings, lineup=str(file))
+    job = TrainJob(source, str(output), request.settings)
+    if not (source and lineup.is_untouched):
+        write_lineup(file := output.with_name("cameras.json"), lineup)
+        job = replace(job, lineup=str(file))
+    if request.refined is not None:
+        write_ply(file := output.with_suffix(".edited.ply"), request.refined)
+        job = replace(job, refine=str(file))
+    return job
 
 
 def _remove_if_fruitless(job: TrainJob, activity: state.Activity) -> None:
-    folder = Path(job.output).parent
+    folder, inputs = Path(job.output).parent, {Path(file) for file in (job.lineup, job.refine) if file}
     with contextlib.suppress(OSError):
-        # A worker that is still busy is about to write a checkpoint, which needs the cameras.
-        if job.lineup and not activity.task.busy and list(folder.iterdir()) == [Path(job.lineup)]:
-            Path(job.lineup).unlink()
+        # A worker that is still busy is about to write a checkpoint, which needs them.
+        if not activity.task.busy and set(folder.iterdir()) == inputs:
+            for file in inputs:
+                file.unlink()
         folder.rmdir()

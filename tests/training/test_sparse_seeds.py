@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from splatsmith.addon.capture import read_capture
-from splatsmith.addon.capture.sparse_seeds import with_enough_seeds
+from splatsmith.addon.training.sparse_seeds import with_enough_seeds
 from splatsmith.tests import synthetic
 
 

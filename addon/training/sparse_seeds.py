@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .capture import Capture
-from .edits import SEED_GREY
+from ..capture import Capture
+from ..capture.edits import SEED_GREY
 
 FEWEST_SEEDS = 100
 ADDED_SEEDS = 20_000

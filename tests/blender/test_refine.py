@@ -1,0 +1,53 @@
+import bpy
+import numpy as np
+import pytest
+
+from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.jobs import runtime
+from splatsmith.tests import synthetic
+from splatsmith.tests.splats.scenes import random_splats
+
+pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
+
+UTM = np.array([[1, 0, 0, 512_345.678], [0, 1, 0, 5_412_345.678], [0, 0, 1, 312], [0, 0, 0, 1]])
+
+
+def shown_places(object):
+    evaluated = object.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([evaluated.matrix_world @ point.co for point in evaluated.data.points])
+
+
+def test_a_moved_and_cropped_splat_is_refined_where_it_stands(addon, tmp_path):
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path / "garden", world=UTM)))
+    bpy.ops.splatsmith.train(steps=150)
+    edited = bpy.context.object
+    edited.location.x += 10
+    edited.rotation_euler.z = 1
+    bpy.ops.splatsmith.apply_transform()
+    edited.location.y += 5
+    bpy.context.view_layer.update()
+    whole = shown_places(edited)
+    bpy.ops.splatsmith.crop(type="BOX")
+    box = bpy.data.objects["Crop Box"]
+    box.scale *= 0.5
+    bpy.context.view_layer.objects.active = edited
+    cropped = shown_places(edited)
+    assert 50 < len(cropped) < 0.8 * len(whole)
+
+    bpy.ops.splatsmith.refine(steps=60)
+
+    refined = bpy.context.object
+    assert (refined.visible_get(), edited.visible_get()) == (True, False)
+    assert len(edited.data.points) == len(whole)
+    places = shown_places(refined)
+    assert 0.9 * len(cropped) < len(places) <= len(cropped)
+    gaps = np.linalg.norm(places[:, None] - cropped, axis=2).min(1)
+    assert 0 < np.median(gaps) < 0.02 * np.ptp(whole, axis=0).max()
+
+
+def test_a_splat_with_no_capture_is_refused(addon):
+    object = pointcloud.to_object(random_splats(5), "Loose")
+    bpy.context.scene.collection.objects.link(object)
+    bpy.context.view_layer.objects.active = object
+    with pytest.raises(RuntimeError, match="belongs to no capture"):
+        bpy.ops.splatsmith.refine()
