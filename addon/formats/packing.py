@@ -19,12 +19,12 @@ LARGEST_COEFFICIENT = 1e4  # far beyond any colour, and its square is safe in fl
 
 
 def packable(splats: Splats) -> Splats:
-    """Without a fourth SH band, or the flaws that a shared range or palette would spread from one splat to others."""
+    """Without the flaws that a shared range or palette would spread from one splat to others."""
     with np.errstate(all="ignore"):
         usable = well_formed(splats)
     if not usable.all():
         splats = subset(splats, usable)
-    rotations, harmonics = splats.rotations, splats.harmonics[:, :16]
+    rotations, harmonics = splats.rotations, splats.harmonics
     if not -LARGEST_COEFFICIENT <= harmonics.min(initial=0) <= harmonics.max(initial=0) <= LARGEST_COEFFICIENT:
         harmonics = np.nan_to_num(harmonics, posinf=0, neginf=0).clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
     rotations = rotations / np.sqrt(np.einsum("ij,ij->i", rotations, rotations))[:, None]

@@ -18,11 +18,12 @@ from .ply_tables import PlyFile, Table, column_names, comments_on
 type Words = NDArray[np.uint32]
 
 SPLATS_PER_CHUNK = 256
-HALVINGS = 5
+HALVINGS = 5  # from a run in Morton order down to a chunk
 RANGES = ("x", "y", "z"), ("scale_x", "scale_y", "scale_z"), ("r", "g", "b")
 WORDS = "packed_position", "packed_rotation", "packed_scale", "packed_color"
 VECTOR_BITS, ROTATION_BITS, COLOUR_BITS = (11, 10, 11), (10, 10, 10), (8, 8, 8, 8)
 REST_LIMIT = 4  # the higher coefficients' bytes span this on either side of zero
+MOST_COEFFICIENTS = 16  # other programs read no fourth band
 UNPACKED = (
     *("x", "y", "z", "scale_0", "scale_1", "scale_2", "f_dc_0", "f_dc_1", "f_dc_2"),
     *("opacity_linear", "rot_0", "rot_1", "rot_2", "rot_3"),
@@ -109,7 +110,7 @@ def write_compressed_ply(path: Path, splats: Splats) -> None:
         "vertex": _as_table(np.column_stack(words)[:count], WORDS),
     }
     if splats.sh_degree:
-        rest = _rest_bytes(splats.harmonics[:, 1:]).take(order, 0)
+        rest = _rest_bytes(splats.harmonics[:, 1:MOST_COEFFICIENTS]).take(order, 0)
         tables["sh"] = _as_table(rest, [f"f_rest_{index}" for index in range(rest.shape[1])])
     elements = [PlyElement.describe(table, name) for name, table in tables.items()]
     with replacing(path) as stream:

@@ -35,9 +35,9 @@ def in_order(splats):
     return subset(splats, np.argsort(splats.positions[:, 0]))
 
 
-def assert_close(read, written, position, log_scale, degrees, colour):
+def assert_close(read, written, position, log_scale, degrees, opacity, colour):
     """All but the higher SH bands. `position` is a share of the scene's size."""
-    assert (len(read), read.sh_degree) == (len(written), min(written.sh_degree, 3))
+    assert len(read) == len(written)
     assert (read.antialiased, read.origin.tolist()) == (written.antialiased, written.origin.tolist())
     assert read.up is None if written.up is None else np.allclose(read.up, written.up)
     size = np.abs(written.positions).max(initial=0)
@@ -45,7 +45,7 @@ def assert_close(read, written, position, log_scale, degrees, colour):
     np.testing.assert_allclose(np.log(read.scales), np.log(written.scales), rtol=0, atol=log_scale)
     cosines = np.abs((read.rotations * written.rotations).sum(1, dtype=float))
     assert (cosines >= np.cos(np.radians(degrees / 2))).all()
-    np.testing.assert_allclose(read.opacities, written.opacities, rtol=0, atol=0.501 / 255)
+    np.testing.assert_allclose(read.opacities, written.opacities, rtol=0, atol=opacity)
     np.testing.assert_allclose(read.harmonics[:, 0], written.harmonics[:, 0], rtol=0, atol=colour)
 
 

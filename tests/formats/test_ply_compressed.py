@@ -11,7 +11,7 @@ from splatsmith.addon.formats.ply_compressed import write_compressed_ply
 from splatsmith.addon.splats.blocks import BLOCK_ROWS
 from splatsmith.tests.formats.reordered import assert_close, in_order, scattered, scenes, spoiled
 
-PRECISION = {"position": 1.01 / 1023, "log_scale": 0.01, "degrees": 0.3, "colour": 1.01 / 255}
+PRECISION = {"position": 1.01 / 1023, "log_scale": 0.01, "degrees": 0.3, "opacity": 0.501 / 255, "colour": 1.01 / 255}
 
 
 @pytest.fixture(scope="module")

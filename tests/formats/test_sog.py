@@ -16,7 +16,7 @@ from splatsmith.addon.formats.sog.palette import fit_palette
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.tests.formats.reordered import assert_close, in_order, scattered, scenes, spoiled
 
-PRECISION = {"position": 1.1e-4, "log_scale": 0.03, "degrees": 1.2, "colour": 0.01}
+PRECISION = {"position": 1.1e-4, "log_scale": 0.03, "degrees": 1.3, "opacity": 1 / 204, "colour": 0.01}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def test_round_trip(path, splats):
     write_sog(path, splats)
     read = in_order(read_sog(path, pytest.fail))
     assert_close(read, splats, **PRECISION)
-    errors, rest = read.harmonics[:, 1:] - splats.harmonics[:, 1:16], splats.harmonics[:, 1:16]
+    errors, rest = read.harmonics[:, 1:] - splats.harmonics[:, 1:], splats.harmonics[:, 1:]
     has_an_entry_each = len(splats).bit_count() == 1
     assert (errors**2).sum() <= (1e-4 if has_an_entry_each else 0.5) * (rest**2).sum()
 
@@ -48,15 +48,16 @@ def test_identical_invisible_splats_keep_their_colour(path):
     np.testing.assert_allclose(read_sog(path).harmonics, splats.harmonics, atol=1e-4)
 
 
-def test_version_2_is_written_and_is_the_same_each_time(path):
-    write_sog(path, scattered(100, 3))
+@pytest.mark.parametrize(("degree", "version", "width"), [(3, 2, 960), (4, 3, 1536)])
+def test_the_oldest_fitting_version_is_written_and_is_the_same_each_time(path, degree, version, width):
+    write_sog(path, scattered(100, degree))
     first = path.read_bytes()
-    write_sog(path, scattered(100, 3))
+    write_sog(path, scattered(100, degree))
     assert path.read_bytes() == first
     with zipfile.ZipFile(path) as archive:
         meta = json.loads(archive.read("meta.json"))
-        assert (meta["version"], meta["shN"]["count"], meta["shN"]["bands"]) == (2, 64, 3)
-        assert Image.open(archive.open("shN_centroids.webp")).size == (960, 1)
+        assert (meta["version"], meta["shN"]["count"], meta["shN"]["bands"]) == (version, 64, degree)
+        assert Image.open(archive.open("shN_centroids.webp")).size == (width, 1)
 
 
 def test_codebook_beats_even_steps_and_survives_a_wild_value():

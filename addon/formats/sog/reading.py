@@ -13,7 +13,7 @@ from ...splats.blocks import in_parallel
 from ..packing import from_smallest_three
 from ..values import LOG_SCALE_LIMIT, Note, check_count, decoded
 from .bundle import Bundle, opened
-from .layout import ENTRIES_PER_ROW, FIRST_TAG, META, POSITION_LEVELS
+from .layout import ENTRIES_PER_ROW, FIRST_TAG, HALF_TURN, META, NO_TURN, OPAQUE, POSITION_LEVELS
 
 FILE_COUNTS = {"means": 2, "quats": 1, "scales": 1, "sh0": 1, "shN": 2}
 DEGREE_BY_WIDTH = {ENTRIES_PER_ROW * degree * (degree + 2): degree for degree in (1, 2, 3, 4)}
@@ -21,7 +21,6 @@ DEGREE_BY_WIDTH = {ENTRIES_PER_ROW * degree * (degree + 2): degree for degree in
 FREE_SPLATS = 4_000_000  # more than this need a stored byte each
 SPARE_PIXELS = 1 << 22
 LARGEST_PALETTE = 1 << 18  # unless there are more splats than this
-OPAQUE = 204  # in version 3, opacity is the square of alpha over this
 
 
 def read_sog(path: Path, note: Note = lambda _: None) -> Splats:
@@ -129,14 +128,14 @@ def _palette(table: Floats, image: Bytes) -> Floats:
 
 
 def _from_tagged(pixels: Bytes) -> Floats:
-    rotations = from_smallest_three(pixels[:, 3] - FIRST_TAG, pixels[:, :3] / np.float32(127.5) - 1)
+    rotations = from_smallest_three(pixels[:, 3] - FIRST_TAG, (pixels[:, :3] / 127.5 - 1).astype(np.float32))
     rotations[pixels[:, 3] < FIRST_TAG] = 0  # to be mended, and counted
     return rotations
 
 
 def _from_turns(pixels: Bytes) -> Floats:
     """From the exponential map: the axis, scaled so that a half turn has length 1."""
-    turns = (pixels.T[:3].astype(np.float32, order="C") - 128) / 127
+    turns = (pixels.T[:3].astype(np.float32, order="C") - NO_TURN) / HALF_TURN
     lengths = np.sqrt(np.einsum("in,in->n", turns, turns))
     return np.vstack([np.cos(math.pi / 2 * lengths), turns * (math.pi / 2 * np.sinc(lengths / 2))]).T
 

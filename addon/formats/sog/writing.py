@@ -1,4 +1,4 @@
-"""SOG version 2. Viewers that read version 3 read it too, and those that do not may misread version 3 silently."""
+"""SOG version 2, which viewers old and new read. Only SH degree 4 gets version 3, since nothing older holds it."""
 
 import io
 import json
@@ -18,7 +18,7 @@ from ...splats.blocks import THREADS
 from ..packing import log_scales, morton_codes, packable, smallest_three
 from ..values import nearest_bytes
 from .codebook import fit_codebook
-from .layout import ENTRIES_PER_ROW, FIRST_TAG, META, POSITION_LEVELS
+from .layout import ENTRIES_PER_ROW, FIRST_TAG, HALF_TURN, META, NO_TURN, OPAQUE, POSITION_LEVELS
 from .palette import fit_palette
 
 LARGEST_PALETTE = 1 << 16
@@ -28,9 +28,10 @@ ROUNDING_SHARE = 0.08  # what rounding the palette may add to the squared error 
 
 
 def write_sog(path: Path, splats: Splats) -> None:
-    """Writes a zip, with SH up to degree 3. The splats are reordered, so that neighbouring pixels are alike."""
+    """Writes a zip. The splats are reordered, so that neighbouring pixels are alike."""
     splats = packable(splats)
-    meta: dict[str, Any] = {"version": 2, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
+    version = 3 if splats.sh_degree > 3 else 2
+    meta: dict[str, Any] = {"version": version, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
     if splats.antialiased:
         meta["model"] = "antialiased"
     extras = {"offset": splats.origin if splats.origin.any() else None, "up": splats.up}
@@ -47,11 +48,12 @@ def write_sog(path: Path, splats: Splats) -> None:
 
         add("means", "means_l", levels.astype(np.uint8))
         add("means", "means_u", (levels >> 8).astype(np.uint8))
-        add("quats", "quats", _tagged(splats.rotations))
+        add("quats", "quats", _turns(splats.rotations) if version == 3 else _tagged(splats.rotations))
         meta["scales"], indices = _coded(log_scales(splats))
         add("scales", "scales", indices)
         meta["sh0"], indices = _coded(splats.harmonics[:, 0])
-        add("sh0", "sh0", np.column_stack([indices, nearest_bytes(255 * splats.opacities)]))
+        alphas = OPAQUE * np.sqrt(splats.opacities) if version == 3 else 255 * splats.opacities
+        add("sh0", "sh0", np.column_stack([indices, nearest_bytes(alphas)]))
         if splats.sh_degree:
             meta["shN"], centres, labels = _palette(splats)
             add("shN", "shN_centroids", centres)
@@ -77,6 +79,13 @@ def _position_levels(positions: Floats) -> tuple[NDArray[np.uint16], dict[str, A
 def _tagged(rotations: Floats) -> Bytes:
     largest, others = smallest_three(rotations)
     return np.column_stack([*nearest_bytes((others.T + 1) * 127.5), FIRST_TAG + largest])
+
+
+def _turns(rotations: Floats) -> Bytes:
+    """The exponential map: the axis, scaled so that a half turn has length 1."""
+    half_angles = np.arccos(np.abs(rotations[:, :1]).clip(0, 1))
+    turns = rotations[:, 1:] * np.copysign(2 / math.pi / np.sinc(half_angles / math.pi), rotations[:, :1])
+    return nearest_bytes(NO_TURN + HALF_TURN * turns)
 
 
 def _coded(values: Floats) -> tuple[dict[str, Any], Bytes]:
