@@ -33,7 +33,7 @@ def reopen_and_export():
     bpy.ops.wm.open_mainfile(filepath=str(Path("scene.blend").absolute()))
     assert bpy.context.object.name == "Trained"
     assert sum("splatsmith_photo" in object for object in bpy.data.objects) == 12
-    bpy.ops.splatsmith.export_splats(filepath=str(Path("exported.ply").absolute()))
+    bpy.ops.splatsmith.export_splats(filepath=str(Path("exported.ply").absolute()), as_placed=False)
 
 
 if __name__ == "__main__":
