@@ -10,6 +10,8 @@ import numpy as np
 from ..errors import InputError
 from ..splats import Doubles, Floats, Splats
 from ..splats.blocks import copy_rows
+from ..splats.harmonics import by_term
+from . import attributes
 
 FORMAT_VERSION = 1
 # Blender takes longer over points of no size than we do over the splats, and only this display leaves them out.
@@ -24,9 +26,6 @@ UP = "splatsmith_up"
 BASE = "radiance:base"  # the constant term of the harmonics, then opacity
 HARMONIC = "radiance:sh_{}"  # the other terms, from 0
 REQUIRED = {"position": "FLOAT_VECTOR", "scale": "FLOAT_VECTOR", "rotation": "QUATERNION", BASE: "FLOAT4"}
-
-# An attribute type's key for `foreach_get` and `foreach_set`, and its number of floats.
-LAYOUTS = {"FLOAT": ("value", 1), "FLOAT_VECTOR": ("vector", 3), "FLOAT4": ("vector", 4), "QUATERNION": ("value", 4)}
 
 
 def holds_splats(cloud: bpy.types.PointCloud) -> bool:
@@ -52,9 +51,13 @@ def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
     hide_spheres(cloud)
     write_attribute(cloud, "scale", "FLOAT_VECTOR", splats.scales)
     write_attribute(cloud, "rotation", "QUATERNION", splats.rotations)
-    write_attribute(cloud, BASE, "FLOAT4", np.column_stack([splats.harmonics[:, 0], splats.opacities]))
-    for term in range(1, splats.harmonics.shape[1]):
-        write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", splats.harmonics[:, term])
+    base = np.empty((len(splats), 4), np.float32)
+    copy_rows(base[:, :3], splats.harmonics[:, 0])
+    base[:, 3] = splats.opacities
+    write_attribute(cloud, BASE, "FLOAT4", base)
+    for band in range(1, splats.sh_degree + 1):  # all at once would need as much memory again
+        for term, values in enumerate(by_term(splats.harmonics[:, band**2 : (band + 1) ** 2]), start=band**2):
+            write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", values)
     cloud[VERSION] = FORMAT_VERSION
     cloud[ORIGIN] = splats.origin.tolist()
     cloud[ANTIALIASED] = splats.antialiased
@@ -66,7 +69,6 @@ def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
 def hide_spheres(cloud: bpy.types.PointCloud) -> None:
     """Or Blender draws its own points over our splats."""
     write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
-    cloud.update_tag()
 
 
 def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
@@ -75,15 +77,15 @@ def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
         raise InputError(f"{cloud.name}: was saved by a newer Splatsmith")
     if not holds_splats(cloud):
         raise InputError(f"{cloud.name}: is a plain point cloud, without the attributes of splats")
-    base = _read(cloud, BASE)
+    base = attributes.read(cloud, BASE)
     harmonics = np.empty((len(base), _harmonic_terms(cloud), 3), np.float32)
     harmonics[:, 0] = base[:, :3]
     for term in range(1, harmonics.shape[1]):
-        copy_rows(harmonics[:, term], _read(cloud, HARMONIC.format(term - 1)))
+        copy_rows(harmonics[:, term], attributes.read(cloud, HARMONIC.format(term - 1)))
     return Splats(
-        positions=_read(cloud, "position"),
-        scales=_read(cloud, "scale"),
-        rotations=_read(cloud, "rotation"),
+        positions=attributes.read(cloud, "position"),
+        scales=attributes.read(cloud, "scale"),
+        rotations=attributes.read(cloud, "rotation"),
         opacities=base[:, 3].copy(),
         harmonics=harmonics,
         **stored_fields(cloud),
@@ -119,13 +121,6 @@ def _has(cloud: bpy.types.PointCloud, name: str, kind: str) -> bool:
 
 
 def write_attribute(cloud: bpy.types.PointCloud, name: str, kind: str, values: Floats | Doubles) -> None:
-    attribute = cloud.attributes.get(name) or cloud.attributes.new(name, kind, "POINT")
-    attribute.data.foreach_set(LAYOUTS[kind][0], np.ascontiguousarray(values, np.float32).ravel())
-
-
-def _read(cloud: bpy.types.PointCloud, name: str) -> Floats:
-    attribute = cloud.attributes[name]
-    key, width = LAYOUTS[attribute.data_type]
-    values = np.empty((len(attribute.data), width), np.float32)
-    attribute.data.foreach_get(key, values.ravel())
-    return values
+    if name not in cloud.attributes:
+        cloud.attributes.new(name, kind, "POINT")
+    attributes.write(cloud, name, values)

@@ -41,8 +41,8 @@ def shown_by(owners: Collection[bpy.types.Object], depsgraph: bpy.types.Depsgrap
         if instance.show_self and (owner := (instance.parent or instance.object).original) in wanted:
             add(owner, instance.object, instance.matrix_world)
     for owner in wanted - {shown.owner for shown in found.values()}:
-        if not owner.visible_get():
-            evaluated = owner.evaluated_get(depsgraph)
+        # One that is disabled in viewports has not had its modifiers applied.
+        if not owner.visible_get() and (evaluated := owner.evaluated_get(depsgraph)).is_evaluated:
             add(owner, evaluated, evaluated.matrix_world)
     return list(found.values())
 

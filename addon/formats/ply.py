@@ -72,6 +72,9 @@ def _far_centre(table: Table) -> Doubles:
 def _decode(table: Table, rest: list[str], origin: Doubles, block: slice, splats: Splats) -> Mask:
     """Fills `splats` from a block of rows, and says which were clamped."""
     rows, names = table[block], column_names(table)
+    if rest:
+        for channel, values in enumerate(np.split(columns(rows, rest), 3, axis=1)):
+            splats.harmonics[:, 1:, channel] = values
     # A column at a time, since NumPy is slow along rows of three or four.
     for axis, name in enumerate(POSITION):
         splats.positions[:, axis] = rows[name] - origin[axis] if origin[axis] else rows[name]
@@ -92,9 +95,6 @@ def _decode(table: Table, rest: list[str], origin: Doubles, block: slice, splats
         clamped |= np.isinf(logits)
     for channel, name in enumerate(COLOUR):
         splats.harmonics[:, 0, channel] = rows[name]
-    if rest:
-        for channel, values in enumerate(np.split(columns(rows, rest), 3, axis=1)):
-            splats.harmonics[:, 1:, channel] = values
     return clamped
 
 

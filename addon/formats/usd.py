@@ -17,7 +17,7 @@ from ..files import replacing
 from ..splats import Doubles, Splats
 from ..splats.splats import HIGHEST_SH_DEGREE
 from .axes import AXES
-from .values import Note, assembled, check_count, decoded
+from .values import Note, assembled, check_copies, check_count, decoded
 
 FIELD = "ParticleField3DGaussianSplat"
 DEGREE, HARMONICS = "radiance:sphericalHarmonicsDegree", "radiance:sphericalHarmonicsCoefficients"
@@ -28,7 +28,7 @@ SUFFIXES = {b"PK": (".usdz",), b"PX": (".usdc", ".usd")}  # by a file's first by
 def read_usd(path: Path, note: Note = lambda _: None) -> Splats:
     """Every visible field of the stage at its first frame, where its prim is, in metres."""
     _find_pxr(path)
-    from pxr import Tf, Usd, UsdGeom
+    from pxr import Tf, Usd, UsdGeom  # type: ignore[import-not-found, unused-ignore]
 
     with path.open("rb") as stream:
         suffixes = SUFFIXES.get(stream.read(2), (".usda", ".usd"))
@@ -49,8 +49,7 @@ def read_usd(path: Path, note: Note = lambda _: None) -> Splats:
                 check_count(path, total := total + len(parts[-1][0]) * len(matrices))
             up = AXES["z" if UsdGeom.GetStageUpAxis(stage) == "Z" else "y"]
     except (Tf.ErrorException, ValueError, TypeError, RecursionError) as error:
-        cause = error.args[0].commentary if isinstance(error, Tf.ErrorException) else str(error)
-        raise InputError(f"{path}: is damaged or not a USD file: {' '.join(cause.split())[:200]}") from error
+        raise InputError(f"{path}: is damaged or not a USD file: {_cause(error)}") from error
     if not total:
         raise InputError(f"{path}: holds no Gaussian splats: it has no visible {FIELD}")
     return replace(assembled(path, parts, note), up=up)
@@ -78,11 +77,12 @@ def _placed_fields(prim: Any, parents: Doubles, time: Any, path: Path) -> Iterat
         copies = np.array(places).reshape(-1, 4, 4).swapaxes(1, 2)
         kinds = np.array(instancer.GetProtoIndicesAttr().Get(time) or [])[: len(copies)]
         is_shown = np.array(instancer.ComputeMaskAtTime(time) or True)
-        check_count(path, len(matrices) * len(copies))
         for kind, target in enumerate(instancer.GetPrototypesRel().GetTargets()):
-            if prototype := prim.GetStage().GetPrimAtPath(target):
-                placed = matrices[:, None] @ copies[(kinds == kind) & is_shown]
-                yield from _placed_fields(prototype, placed.reshape(-1, 4, 4), time, path)
+            prototype, chosen = prim.GetStage().GetPrimAtPath(target), copies[(kinds == kind) & is_shown]
+            below = Usd.PrimRange(prototype, Usd.TraverseInstanceProxies()) if prototype else ()
+            if any(each.GetTypeName() in (FIELD, "PointInstancer") for each in below):
+                check_copies(path, len(matrices) * len(chosen))
+                yield from _placed_fields(prototype, (matrices[:, None] @ chosen).reshape(-1, 4, 4), time, path)
     else:
         for child in prim.GetFilteredChildren(Usd.TraverseInstanceProxies()):
             yield from _placed_fields(child, matrices, time, path)
@@ -161,11 +161,18 @@ def write_usd(path: Path, splats: Splats) -> None:
                 written == layer or UsdUtils.CreateNewUsdzPackage(Sdf.AssetPath(str(layer)), str(written))
             )
         except Tf.ErrorException as error:
-            raise InputError(f"{path}: cannot be written: {error.args[0].commentary}") from error
+            raise InputError(f"{path}: cannot be written: {_cause(error)}") from error
         if not is_done:
             raise InputError(f"{path}: cannot be written")
         with written.open("rb") as source:
             shutil.copyfileobj(source, stream)
+
+
+def _cause(error: Exception) -> str:
+    try:
+        return " ".join(str(getattr(error.args[0], "commentary", error)).split())[:200]
+    except UnicodeDecodeError:  # pxr quotes the line that it could not parse
+        return "its text is not UTF-8"
 
 
 def _find_pxr(path: Path) -> None:

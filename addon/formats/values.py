@@ -18,11 +18,17 @@ from ..splats.transform import joined, transformed
 type Note = Callable[[str], None]
 
 LOG_SCALE_LIMIT = 40.0  # a variance then stays within float32
+MOST_COPIES = 100_000  # of all instanced sets together, each of which is transformed by itself
 
 
 def check_count(path: Path, count: int) -> None:
     if count > MOST_SPLATS:
         raise InputError(f"{path}: has {count:,} splats, and the limit is {MOST_SPLATS:,}")
+
+
+def check_copies(path: Path, count: int) -> None:
+    if count > MOST_COPIES:
+        raise InputError(f"{path}: has {count:,} instances of splats, and the limit is {MOST_COPIES:,}")
 
 
 def decoded(path: Path, count: int, sh_degree: int, fill: Callable[[slice, Splats], Mask | None], note: Note) -> Splats:
@@ -58,6 +64,7 @@ def mended(
 def assembled(path: Path, parts: Sequence[tuple[Splats, Sequence[Doubles]]], note: Note) -> Splats:
     """One set from sound parts, each with the maps (4, 4) that place its copies."""
     check_count(path, sum(len(splats) * len(matrices) for splats, matrices in parts))
+    check_copies(path, sum(len(matrices) for _, matrices in parts))
     copies = [(splats, matrix) for splats, matrices in parts for matrix in matrices]
     if not all(np.abs(matrix).max() < math.exp(LOG_SCALE_LIMIT) for _, matrix in copies):
         raise InputError(f"{path}: has a transform that is not finite")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCK_ROWS = 16384
+BLOCK_ROWS = 8192
 THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the interpreter's lock
 
 
@@ -35,7 +35,10 @@ def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[It
 
 
 def for_each_block[Result](count: int, work: Callable[[slice], Result]) -> list[Result]:
-    return list(in_parallel(work, blocks(count)))
+    if count > BLOCK_ROWS:
+        return list(in_parallel(work, blocks(count)))
+    with np.errstate(all="ignore"):  # starting a thread would take longer than the work
+        return [work(block) for block in blocks(count)]
 
 
 def copy_rows(target: NDArray[Any], source: NDArray[Any]) -> None:

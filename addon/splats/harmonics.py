@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from .arrays import Doubles
+from .arrays import Doubles, Floats
+from .blocks import copy_rows, for_each_block
 
 
 def basis(directions: Doubles, degree: int) -> Doubles:
@@ -27,7 +28,14 @@ def turning_matrix(orthogonal: Doubles, degree: int) -> Doubles:
     The turned function lies in the span of the same basis, so fitting it in enough directions is exact.
     """
     directions, fit = _fitting(degree)
-    return (fit @ basis(directions @ orthogonal, degree)).round(12)  # so that a half turn changes only signs
+    return np.asarray(fit @ basis(directions @ orthogonal, degree)).round(12)  # a half turn then changes only signs
+
+
+def by_term(harmonics: Floats) -> Floats:
+    """Coefficients (n, terms, 3) as one whole array for each term (terms, n, 3)."""
+    terms = np.empty((harmonics.shape[1], len(harmonics), 3), np.float32)
+    for_each_block(len(harmonics), lambda block: copy_rows(terms[:, block], harmonics[block].swapaxes(0, 1)))
+    return terms
 
 
 @cache

@@ -183,6 +183,18 @@ def test_a_hidden_active_splat_is_exported_and_flaws_are_left_out(exported):
     assert_alike(exported(), seen)
 
 
+def test_a_live_crop_is_exported_and_deletes_nothing(exported):
+    object = bpy.context.view_layer.objects.active = added()
+    box = bpy.data.objects.new("Box", None)
+    box.location, box.scale = (2, 0, 0), (2, 2, 2)
+    bpy.ops.splatsmith.crop(shape=box.name)
+    assert_alike(exported(), subset(SPLATS, SPLATS.positions[:, 0] > 0))
+    assert len(object.data.points) == len(SPLATS)
+    box.location.x = 50
+    with pytest.raises(RuntimeError, match="no splats to write"):
+        exported()
+
+
 def test_instances_from_nodes_and_collections_are_exported(exported):
     source = added(replace(SPLATS, antialiased=True))
     bpy.ops.mesh.primitive_plane_add(size=20)

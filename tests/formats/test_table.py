@@ -72,7 +72,8 @@ def test_an_origin_is_kept_or_reported(tmp_path, suffix, origin):
 @pytest.mark.parametrize("name", ["Blüte 1.splat", "download", "scene.USDA"])
 def test_the_signature_wins_over_the_name(tmp_path, suffix, name):
     expected = read_splats(path := saved(tmp_path, suffix))
-    assert is_splat_file(path := path.rename(tmp_path / name))
+    path = path.rename(tmp_path / name)
+    assert is_splat_file(path)
     assert_alike(read := read_splats(path), expected)
     assert (read.up == expected.up).all()
 

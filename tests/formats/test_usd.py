@@ -10,6 +10,12 @@ from splatsmith.addon.formats.usd import read_usd, write_usd
 from splatsmith.addon.launch import python_command
 from splatsmith.tests.splats.scenes import random_splats
 
+ITS_OWN_PROTOTYPE = """def PointInstancer "Loop" {
+    point3f[] positions = [(1, 0, 0), (2, 0, 0)]
+    int[] protoIndices = [0, 0]
+    rel prototypes = </Loop>
+}"""
+
 
 def field(more="", name="Field"):
     return f'def ParticleField3DGaussianSplat "{name}" {{\npoint3f[] positions = [(1, 0, 0)]\n{more}\n}}\n'
@@ -87,6 +93,7 @@ def test_what_is_written_says_its_axis_unit_and_degree(tmp_path):
     [
         ('def Mesh "Cube" {}', "holds no Gaussian splats"),
         ("def what", "damaged"),
+        (ITS_OWN_PROTOTYPE, "instances of splats, and the limit"),
         (field("uniform int radiance:sphericalHarmonicsDegree = 9000"), "SH degree 9000"),
         (field('string[] scales = ["a"]'), "damaged"),
     ],
@@ -94,6 +101,12 @@ def test_what_is_written_says_its_axis_unit_and_degree(tmp_path):
 def test_damage_is_named(read, text, cause):
     with pytest.raises(InputError, match=rf"scene\.usda: .*{cause}"):
         read(text)
+
+
+def test_damage_that_pxr_quotes_need_not_be_text(tmp_path):
+    (tmp_path / "scene.usda").write_bytes(b"#usda 1.0\ndef \xd7 {}")
+    with pytest.raises(InputError, match="damaged"):
+        read_usd(tmp_path / "scene.usda")
 
 
 def test_the_command_line_finds_pxr_without_loading_blender(tmp_path):

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from ...errors import InputError
 from ...files import replacing
 from ...splats import SH_CONSTANT, Splats
-from ...splats.blocks import blocks, copy_rows, for_each_block
+from ...splats.blocks import blocks, for_each_block
 from ...splats.colour import linear_from_srgb
+from ...splats.harmonics import by_term
 from ..values import nearest_bytes
 from . import container
 from .container import CHUNK, HEADER, OPACITY, ROTATION, SCALE, SPLATTING, Json, harmonic_names
@@ -47,12 +48,11 @@ def write_gltf(path: Path, splats: Splats) -> None:
 def _attributes(splats: Splats) -> dict[str, NDArray[Any]]:
     """Rows of whole words, so that every array is aligned. COLOR_0 is for viewers that draw only points."""
     count, names = len(splats), harmonic_names(min(splats.sh_degree, container.HIGHEST_DEGREE))
-    harmonics = np.empty((len(names), count, 3), "<f4")
+    harmonics = by_term(splats.harmonics[:, : len(names)])
     rotations, colours = np.empty((count, 4), "<f4"), np.empty((count, 4), np.uint8)
     linear_levels = nearest_bytes(255 * linear_from_srgb(np.linspace(0, 1, 256, dtype=np.float32)))
 
     def encode(block: slice) -> None:
-        copy_rows(harmonics[:, block], splats.harmonics[block, : len(names)].swapaxes(0, 1))
         for part in range(4):
             rotations[block, part - 1] = splats.rotations[block, part]
         colours[block, :3] = linear_levels.take(nearest_bytes(127.5 + 255 * SH_CONSTANT * harmonics[0, block]))
