@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from splatsmith.addon.formats.capture_writers import write_transforms
 from splatsmith.addon.formats.ply import write_points
-from splatsmith.addon.formats.transforms_json import write_transforms
 from splatsmith.addon.splats import Camera
 
 BALLS = (  # centre, radius, colour

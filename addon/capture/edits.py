@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..formats.lineup import Addition, Change, Lineup
 from .capture import Capture, View
 from .photo_files import read_header
-from .reading import _require_parallax
+from .reading import require_parallax
 from .tracker_lens import tracker_warp
 from .video_frames import write_frames
 
@@ -41,7 +41,7 @@ def edited(capture: Capture, lineup: Lineup, frames: Path, progress: Callable[[i
         seed_colours=np.vstack([capture.seed_colours, np.full(lineup.added_seeds.shape, SEED_GREY, np.uint8)]),
         notes=(*capture.notes, *lineup.notes),
     )
-    _require_parallax(capture)
+    require_parallax(capture)
     return capture
 
 

@@ -15,10 +15,13 @@ PHOTOS_EXPONENT = 0.65
 MOST_PHOTOS_THAT_ADD_SPLATS = 400
 
 
+def bytes_per_splat(fields: int) -> int:
+    return BYTES_PER_SPLAT + BYTES_PER_SPLAT_AND_FIELD * fields
+
+
 def training_bytes(pixels: Sequence[int]) -> tuple[int, int]:
     """Estimates for photos of these sizes: the least that the standard preset needs, and that with every photo held."""
     growth = (min(len(pixels), MOST_PHOTOS_THAT_ADD_SPLATS) / 50) ** PHOTOS_EXPONENT
     splats = SPLATS_PER_PIXEL_OF_50_PHOTOS * growth * sum(pixels) / len(pixels)
-    each = BYTES_PER_SPLAT + BYTES_PER_SPLAT_AND_FIELD * USUAL_FIELDS
-    least = RUNTIME_BYTES + splats * each + BYTES_PER_CANVAS_PIXEL * max(pixels)
+    least = RUNTIME_BYTES + splats * bytes_per_splat(USUAL_FIELDS) + BYTES_PER_CANVAS_PIXEL * max(pixels)
     return round(least), round(least + BYTES_PER_PHOTO_PIXEL * sum(pixels))

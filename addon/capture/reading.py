@@ -39,7 +39,7 @@ def read_capture(path: Path) -> Capture:
         capture = _read_json(model) if model.suffix.lower() == ".json" else _read_colmap(model)
     except OSError as error:
         raise InputError(f"{error.filename or path}: cannot be read: {error.strerror or error}") from error
-    _require_parallax(capture)
+    require_parallax(capture)
     return capture
 
 
@@ -166,7 +166,7 @@ def some_names(names: Sequence[str]) -> str:
     return ", ".join(sorted(names)[:NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _require_parallax(capture: Capture) -> None:
+def require_parallax(capture: Capture) -> None:
     centre = capture.camera_positions.mean(0)
     least = 1e-9 * np.abs(centre).max()  # what rounding alone would give
     if len(capture.seed_positions):

@@ -64,7 +64,7 @@ def is_video(path: Path) -> bool:
 
 def read_footage(video: Path) -> Footage:
     """What a video holds. Only its first frame is decoded."""
-    with _opened(video) as (container, stream):
+    with open_video(video) as (container, stream):
         if any(entry.pos + entry.size > (container.size or 0) for entry in stream.index_entries):
             raise InputError(f"{video}: is cut short; copy it from the camera again")
         first, frames, times = None, 0, []
@@ -89,12 +89,12 @@ def extract_frames(video: Path, folder: Path, progress: Callable[[int, int], Non
     footage, writers = read_footage(video), min(MOST_WRITERS, os.cpu_count() or 1)
     paths: list[Path] = []
     writing: deque[Future[None]] = deque()
-    with _opened(video) as (container, stream), ThreadPoolExecutor(writers) as pool:
+    with open_video(video) as (container, stream), ThreadPoolExecutor(writers) as pool:
         stream.codec_context.thread_type = "AUTO"
         frames = _with_greys(container.decode(stream), footage, progress)
         for number, frame in choose_frames(frames, footage.frames):
             paths.append(folder / f"frame_{number:07}.jpg")
-            writing.append(pool.submit(_write, frame, footage, paths[-1]))
+            writing.append(pool.submit(write_frame, frame, footage, paths[-1]))
             if len(writing) > writers:
                 writing.popleft().result()
         for pending in writing:
@@ -105,7 +105,7 @@ def extract_frames(video: Path, folder: Path, progress: Callable[[int, int], Non
 
 
 @contextmanager
-def _opened(video: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def open_video(video: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
     from av.stream import Disposition
 
@@ -142,7 +142,7 @@ def _with_greys(
         yield frame, np.asarray(grey.to_ndarray(), np.uint8)
 
 
-def _write(frame: "VideoFrame", footage: Footage, path: Path) -> None:
+def write_frame(frame: "VideoFrame", footage: Footage, path: Path) -> None:
     from av.video.reformatter import Interpolation
 
     # Players take untagged HD video for BT.709, and FFmpeg for BT.601.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..files import replacing
-from ..splats import Bytes, Doubles
+from ..splats import Bytes, Camera, Doubles
 from ..splats.transform import quaternions_of
 from .colmap import COUNT, POINT
 from .lens import Lens
@@ -103,6 +103,15 @@ def write_json(path: Path, entries: Sequence[Entry], tests: Sequence[Entry], poi
     ]
     with replacing(path) as stream:
         stream.write(json.dumps(document, indent=2).encode())
+
+
+def write_transforms(path: Path, frames: Sequence[tuple[str, Camera]], points_file: str | None) -> None:
+    """`write_json` for (photo, pinhole camera) pairs."""
+    entries = []
+    for photo, camera in frames:
+        lens = Lens("PINHOLE", camera.width, camera.height, camera.focal + camera.principal_point)
+        entries.append(Entry(photo, None, lens, camera.camera_from_world))
+    write_json(path, entries, (), points_file)
 
 
 def _lens_fields(lens: Lens) -> dict[str, float]:

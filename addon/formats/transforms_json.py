@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..files import replacing
-from ..splats import Camera, Doubles
+from ..splats import Doubles
 from .lens import LARGEST, Lens
 
 FLIP_Y_AND_Z = np.diag([1.0, -1.0, -1.0, 1.0])  # the file's cameras look down -Z with Y up; ours down +Z with Y down
@@ -133,26 +132,3 @@ def _camera_from_world(rows: Any) -> Doubles:
     camera_from_world[:3, :3] = (left @ right).T
     camera_from_world[:3, 3] = -camera_from_world[:3, :3] @ matrix[:3, 3]
     return camera_from_world
-
-
-def write_transforms(path: Path, frames: Sequence[tuple[str, Camera]], points_file: str | None) -> None:
-    """Writes (photo, camera) pairs. Paths are relative to the file, with forward slashes."""
-    if any(camera.orthographic for _, camera in frames):
-        raise InputError(f"{path}: cannot hold an orthographic camera")
-    keys = "w", "h", "fl_x", "fl_y", "cx", "cy"
-    lenses = [
-        dict(zip(keys, (camera.width, camera.height, *map(float, camera.focal + camera.principal_point)), strict=True))
-        for _, camera in frames
-    ]
-    # Readers differ on whether a frame's intrinsics or the file's win, so only one of them is written.
-    shared = lenses[0] if lenses and all(lens == lenses[0] for lens in lenses) else {}
-    document: dict[str, Any] = {"camera_model": "OPENCV", **shared}
-    if points_file:
-        document["ply_file_path"] = points_file
-    document["frames"] = [
-        {"file_path": name, "transform_matrix": (camera.world_from_camera @ FLIP_Y_AND_Z).tolist()}
-        | ({} if shared else lens)
-        for (name, camera), lens in zip(frames, lenses, strict=True)
-    ]
-    with replacing(path) as stream:
-        stream.write(json.dumps(document, indent=2).encode())

@@ -7,15 +7,13 @@ a corner lies behind the camera, so each row of a triangle is one span of pixels
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Doubles, Floats
 from .camera import Camera
+from .subsets import Indices
 
 BATCH = 1 << 19  # rows, or pixels, worked on at once
 SEAM = 1e-6  # pixels by which spans overlap, so that rounding opens no crack between two triangles
-
-type Indices = NDArray[np.intp]
 
 
 def draw_depths(depths: Floats, corners: Doubles, camera: Camera, near: float) -> None:

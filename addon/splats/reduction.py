@@ -14,7 +14,7 @@ from .progress import Progress, stage
 from .rays import Ellipsoids
 from .space import Space
 from .splats import Splats
-from .subsets import Indices, shapes_at, subset, well_formed
+from .subsets import Indices, subset, well_formed
 from .visibility import visibility
 
 PARTNERS = 5  # that a splat is tried with in one round: the next ones along a curve through space
@@ -27,8 +27,8 @@ def reduction(
     """At most `count` splats that look like all of them: the sorted rows that survive, and their new values.
 
     Round by round, the pairs of neighbours whose merging changes the pictures least become one, in the row of the
-    weightier. So a survivor's values may differ from its old ones in every field. This is far better than keeping the
-    rows `most_important`.
+    weightier. So a survivor's values may differ from its old ones in every field. This is far better than only
+    dropping splats.
     """
     rows = np.flatnonzero(well_formed(splats))
     result = subset(splats, rows)
@@ -57,18 +57,6 @@ def reduction(
 def reduced(splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None) -> Splats:
     """The splats of `reduction`."""
     return reduction(splats, count, cameras, progress)[1]
-
-
-def most_important(
-    splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None
-) -> Indices:
-    """The sorted rows of the `count` splats whose loss would change the pictures most."""
-    rows = np.flatnonzero(well_formed(splats))
-    if not 0 < count < len(rows):
-        return rows[: max(count, 0)]
-    splats = shapes_at(splats, rows)
-    table = _table(splats, Space.around(splats.positions.T), cameras, stage(progress, 0, 100))
-    return rows[np.sort(merging.removal_errors(table).argpartition(-count)[-count:])]
 
 
 def with_sh_degree(splats: Splats, degree: int) -> Splats:

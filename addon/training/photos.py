@@ -7,11 +7,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import torch
 
 from ..capture import View, load_photo, photo_camera
+from ..capture.memory import BYTES_PER_PHOTO_PIXEL
 from ..raster import Device
 from ..raster.photo import DevicePhoto
 from ..splats import Camera, Doubles
 
-BYTES_PER_PIXEL = 6.25  # at most: colour, alpha and a mask, and a copy at half the size
 SHARE_OF_MEMORY = 0.3
 
 type Retouch = Callable[[DevicePhoto, Camera], DevicePhoto]
@@ -25,7 +25,7 @@ class Photos:
     ) -> None:
         self._views, self._max_size, self._device, self._retouch = views, max_size, device, retouch
         self.cameras = [photo_camera(view, max_size).relative_to(origin) for view in views]
-        largest = BYTES_PER_PIXEL * max(camera.width * camera.height for camera in self.cameras)
+        largest = BYTES_PER_PHOTO_PIXEL * max(camera.width * camera.height for camera in self.cameras)
         self.capacity = min(len(views), max(2, int(SHARE_OF_MEMORY * device.free_bytes() / largest)))
         self.all_fit = self.capacity == len(views)
         self.most_bytes = int(self.capacity * largest)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from ..capture import Capture
+from ..capture.memory import BYTES_PER_CANVAS_PIXEL, bytes_per_splat
 from ..errors import InputError
 from ..raster import Device
 from ..raster.canvas import Canvas
@@ -30,10 +31,6 @@ from .seeding import seed_splats
 from .stepper import Stepper
 from .takes import merged
 
-# Two tables, and a third while density control runs; then the rasteriser's buffers, and some to spare.
-BYTES_PER_SPLAT_AND_FIELD = 12
-BYTES_PER_SPLAT = 500
-BYTES_PER_PIXEL = 100  # the picture's gradient and the loss's planes
 FEWEST_FITTING = 100
 FEWEST_SEEDS = 5000  # seeds are not thinned below this for the sake of speed
 RECENT_STEPS = 50
@@ -194,8 +191,8 @@ class Trainer:
         return parameter_table(seeds, self.device)
 
     def _splat_budget(self) -> int:
-        each = BYTES_PER_SPLAT + BYTES_PER_SPLAT_AND_FIELD * field_count(self.settings.sh_degree)
-        for_pictures = self._photos.most_bytes + BYTES_PER_PIXEL * self._canvas.width * self._canvas.height
+        each = bytes_per_splat(field_count(self.settings.sh_degree))
+        for_pictures = self._photos.most_bytes + BYTES_PER_CANVAS_PIXEL * self._canvas.width * self._canvas.height
         fitting = (self.device.free_bytes() - for_pictures) // each
         if fitting < FEWEST_FITTING:
             raise InputError(

@@ -12,8 +12,8 @@ from PIL import Image
 from splatsmith.addon.capture import read_capture
 from splatsmith.addon.capture.finding import find_model, find_photo_folder
 from splatsmith.addon.errors import InputError
+from splatsmith.addon.formats.capture_writers import write_transforms
 from splatsmith.addon.formats.ply import write_points
-from splatsmith.addon.formats.transforms_json import write_transforms
 from splatsmith.tests.synthetic import looking_at, orbit, write_capture, write_colmap
 
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.errors import InputError
+from splatsmith.addon.formats.capture_writers import write_transforms
 from splatsmith.addon.formats.lens import Lens
-from splatsmith.addon.formats.transforms_json import read_transforms, write_transforms
+from splatsmith.addon.formats.transforms_json import read_transforms
 from splatsmith.tests.synthetic import orbit
 
 

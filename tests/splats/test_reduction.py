@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.splats import rays
-from splatsmith.addon.splats.reduction import most_important, reduced, reduction, with_sh_degree
-from splatsmith.addon.splats.subsets import subset, well_formed
+from splatsmith.addon.splats.reduction import reduced, reduction, with_sh_degree
+from splatsmith.addon.splats.subsets import well_formed
 from splatsmith.addon.splats.transform import joined
 from splatsmith.tests.splats.rooms import in_units, looking, patterned, psnr, ring, room, sphere
 from splatsmith.tests.splats.scenes import balls, random_splats
@@ -21,11 +21,9 @@ def few_rays(monkeypatch):
 
 @either_way
 @pytest.mark.parametrize("antialiased", [False, True])
-def test_a_third_of_the_splats_look_like_all_and_merging_beats_choosing(cameras, antialiased):
+def test_a_third_of_the_splats_look_like_all(cameras, antialiased):
     splats = replace(ROOM, antialiased=antialiased)
-    merged = psnr(reduced(splats, 3300, cameras), splats, HELD_OUT)
-    assert merged > 32
-    assert merged > psnr(subset(splats, most_important(splats, 3300, cameras)), splats, HELD_OUT) + 3
+    assert psnr(reduced(splats, 3300, cameras), splats, HELD_OUT) > 32
 
 
 @either_way
@@ -35,10 +33,10 @@ def test_units_do_not_matter(cameras, factor):
     assert np.array_equal(reduction(splats, 7000, moved)[0], reduction(ROOM, 7000, cameras)[0])
 
 
-def test_hidden_splats_are_the_least_important_however_large():
+def test_hidden_splats_give_way_first_however_large():
     splats = joined([patterned(0.3 * sphere(100), 0.1, 1.0), patterned(sphere(2000), 0.07, 0.9)])
     cameras = [looking(4 * place) for place in sphere(12)]
-    assert most_important(splats, 1500, cameras).min() >= 100
+    assert (reduction(splats, 1500, cameras)[0] < 100).sum() < 40  # of 100, where 71% are kept in all
 
 
 def test_what_no_camera_sees_is_kept_coarsely():
@@ -63,9 +61,8 @@ def test_twins_become_one_splat_with_every_band_mixed():
 def test_the_count_is_exact_and_the_input_untouched(cameras, count):
     splats, reports = random_splats(origin=np.array([1e6, 0, 0])), []
     rows, result = reduction(splats, count, cameras, lambda done, total: reports.append(done / total))
-    for chosen in (rows, most_important(splats, count, cameras)):
-        assert len(chosen) == len(result) == min(count, 300)
-        assert (np.diff(chosen) > 0).all()
+    assert len(rows) == len(result) == min(count, 300)
+    assert (np.diff(rows) > 0).all()
     assert well_formed(result).all()
     assert np.array_equal(result.origin, splats.origin)
     assert np.array_equal(splats.harmonics, random_splats().harmonics)

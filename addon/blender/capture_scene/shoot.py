@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ...errors import InputError
+from ...formats.capture_writers import write_transforms
 from ...formats.ply import write_points
-from ...formats.transforms_json import write_transforms
 from ...settings import SceneCaptureSettings
 from ...splats import Bytes, Camera, Doubles, Floats
 from ..pointcloud import is_splat

@@ -24,6 +24,7 @@ class SPLATSMITH_PT_edit(Sidebar):
         row = column.row(align=True)
         row.operator("splatsmith.reduce", icon="MOD_DECIM")
         row.operator("splatsmith.lower_sh_degree", text="SH Degree", icon="SHADING_RENDERED")
+        self.layout.operator("splatsmith.refine", icon="PLAY")
 
     def _draw_crops(self, object: bpy.types.Object) -> None:
         column = self.layout.column(align=True)

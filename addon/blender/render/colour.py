@@ -5,6 +5,7 @@ import numpy as np
 from mathutils import Color
 
 from ...splats import Floats
+from ...splats.colour import linear_from_srgb
 from ..drawing import Pixels
 
 
@@ -23,26 +24,21 @@ def show_photo_colours(scene: bpy.types.Scene) -> str | None:
 def on_world(pixels: Pixels, world: bpy.types.World | None) -> Floats:
     """Opaque RGBA. The world's colour is blended in sRGB, as training blends a background."""
     backdrop = np.array(_world_colour(world).from_scene_linear_to_srgb(), np.float32)
-    colour = _linear(pixels.colour + (1 - pixels.alpha[..., None]) * backdrop)
+    colour = linear_from_srgb(pixels.colour + (1 - pixels.alpha[..., None]) * backdrop)
     return _in_working_space(colour, np.ones_like(pixels.alpha))
 
 
 def on_nothing(pixels: Pixels) -> Floats:
     """Premultiplied RGBA. Saved as a PNG and laid over anything in sRGB, it blends as in training."""
     alpha = pixels.alpha[..., None]
-    return _in_working_space(_linear(pixels.colour / np.maximum(alpha, 1e-6)) * alpha, pixels.alpha)
+    return _in_working_space(linear_from_srgb(pixels.colour / np.maximum(alpha, 1e-6)) * alpha, pixels.alpha)
 
 
 def on_anything(pixels: Pixels) -> Floats:
     """Premultiplied RGBA that, laid over black or white in linear light, blends as in training."""
     colour = pixels.colour
-    on_black, on_white = _linear(colour), _linear(colour + (1 - pixels.alpha[..., None]))
+    on_black, on_white = linear_from_srgb(colour), linear_from_srgb(colour + (1 - pixels.alpha[..., None]))
     return _in_working_space(on_black, (1 - (on_white - on_black).mean(axis=2)).clip(0, 1))
-
-
-def _linear(srgb: Floats) -> Floats:
-    curve = ((np.maximum(srgb, 0) + 0.055) / 1.055) ** 2.4
-    return np.asarray(np.where(srgb <= 0.04045, srgb / 12.92, curve), np.float32)
 
 
 def _in_working_space(colour: Floats, alpha: Floats) -> Floats:

@@ -14,22 +14,20 @@ from .. import objects, pointcloud, properties
 from ..background import state
 from ..background.operators import JobOperator
 from ..captures import members, tree
-from ..editing.capture_link import capture_from_object
-from ..editing.shown import shown_splats
+from ..editing import capture_from_object, edited_splat, shown_splats
 from .start import Request, start_training
 
 
 @properties.declares(TrainSettings, options={"SKIP_SAVE", "HIDDEN"})
 class SPLATSMITH_OT_refine(JobOperator):
-    """Train the active splat further against its capture, into a new object. What was cut away stays away"""
+    """Train the splat further against its capture, into a new object. What was cut away stays away"""
 
     bl_idname = "splatsmith.refine"
     bl_label = "Refine"
     kind = "train"
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        edited = context.view_layer.objects.active
-        if not pointcloud.is_splat(edited):
+        if (edited := edited_splat(context)) is None:
             raise InputError("Select the splat to refine")
         if edited.mode == "EDIT":
             bpy.ops.object.mode_set(mode="OBJECT")
