@@ -69,7 +69,7 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
         return {"FINISHED" if imported else "CANCELLED"}
 
     def _import(self, context: bpy.types.Context, path: Path) -> None:
-        splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text))
+        splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text), by_term=True)
         splats, format = replace(splats, up=AXES.get(self.up.lower(), splats.up)), table.format_of(path)
         assert format
         assert splats.up is not None

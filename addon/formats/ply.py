@@ -25,12 +25,13 @@ DISC_THICKNESS = 1e-6
 OPACITY_MARGIN = 1e-7  # keeps logits finite
 
 
-def read_ply(path: Path, note: Note = lambda _: None) -> Splats:
-    """The splats in a PLY. `note` is told how many had to be dropped or repaired."""
+def read_ply(path: Path, note: Note = lambda _: None, by_term: bool = False) -> Splats:
+    """The splats in a PLY. `note` is told how many had to be dropped or repaired. For `by_term`, see Splats."""
     ply = read_tables(path)
     table = _splat_table(ply, path)
     rest, origin = _rest_names(table, path), _far_centre(table)
-    splats = decoded(path, len(table), REST_COUNTS.index(len(rest)), partial(_decode, table, rest, origin), note)
+    fill = partial(_decode, table, rest, origin)
+    splats = decoded(path, len(table), REST_COUNTS.index(len(rest)), fill, note, by_term)
     return replace(splats, origin=ply.offset + origin, antialiased=ply.antialiased, up=ply.up)
 
 

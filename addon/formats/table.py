@@ -93,12 +93,16 @@ def is_splat_file(path: Path) -> bool:
         return _named(path) is not None
 
 
-def read_splats(path: Path, note: Note = lambda _: None) -> Splats:
-    """In the file's own axes, with `up` set. `note` is told what had to be dropped or changed."""
+def read_splats(path: Path, note: Note = lambda _: None, by_term: bool = False) -> Splats:
+    """In the file's own axes, with `up` set. `note` is told what had to be dropped or changed.
+
+    `by_term` asks for harmonics that lie in memory as Blender's do. A PLY's have to be reordered anyway, and oblige.
+    """
     try:
         if not (format := format_of(path)):
             raise InputError(f"{path}: is not a splat file; those are {', '.join(each.name for each in FORMATS)}")
-        splats: Splats = _function(format.reader)(path, note)
+        options = {"by_term": by_term} if format.signature == PLY_START else {}
+        splats: Splats = _function(format.reader)(path, note, **options)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
     except MemoryError as error:

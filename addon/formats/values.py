@@ -16,6 +16,7 @@ from ..splats.subsets import Mask, subset
 from ..splats.transform import joined, transformed
 
 type Note = Callable[[str], None]
+type Fill = Callable[[slice, Splats], Mask | None]
 
 LOG_SCALE_LIMIT = 40.0  # a variance then stays within float32
 MOST_COPIES = 100_000  # of all instanced sets together, each of which is transformed by itself
@@ -31,15 +32,13 @@ def check_copies(path: Path, count: int) -> None:
         raise InputError(f"{path}: has {count:,} instances of splats, and the limit is {MOST_COPIES:,}")
 
 
-def decoded(path: Path, count: int, sh_degree: int, fill: Callable[[slice, Splats], Mask | None], note: Note) -> Splats:
+def decoded(path: Path, count: int, sh_degree: int, fill: Fill, note: Note, by_term: bool = False) -> Splats:
     """Splats that `fill` writes a block at a time, mended. It may return which rows it had to clamp itself."""
     check_count(path, count)
-    return mended(Splats.unfilled(count, sh_degree), path, note, fill)
+    return mended(Splats.unfilled(count, sh_degree, by_term), path, note, fill)
 
 
-def mended(
-    splats: Splats, path: Path, note: Note, fill: Callable[[slice, Splats], Mask | None] = lambda *_: None
-) -> Splats:
+def mended(splats: Splats, path: Path, note: Note, fill: Fill = lambda *_: None) -> Splats:
     """Normalises rotations and clamps what is out of range, in place, and drops the splats that are past that."""
     count = len(splats)
     usable, clamped = np.ones(count, bool), np.zeros(count, bool)

@@ -32,7 +32,9 @@ def turning_matrix(orthogonal: Doubles, degree: int) -> Doubles:
 
 
 def by_term(harmonics: Floats) -> Floats:
-    """Coefficients (n, terms, 3) as one whole array for each term (terms, n, 3)."""
+    """Coefficients (n, terms, 3) as one whole array for each term (terms, n, 3). Copied only if need be."""
+    if harmonics.swapaxes(0, 1).flags.c_contiguous:
+        return harmonics.swapaxes(0, 1)
     terms = np.empty((harmonics.shape[1], len(harmonics), 3), np.float32)
     for_each_block(len(harmonics), lambda block: copy_rows(terms[:, block], harmonics[block].swapaxes(0, 1)))
     return terms

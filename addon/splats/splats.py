@@ -26,13 +26,15 @@ class Splats:
     up: Doubles | None = None  # a unit vector, where it is known
 
     @classmethod
-    def unfilled(cls, count: int, sh_degree: int) -> Self:
-        """With arrays that are yet to be written."""
+    def unfilled(cls, count: int, sh_degree: int, by_term: bool = False) -> Self:
+        """With arrays that are yet to be written. With `by_term`, each term of the harmonics is whole in memory."""
 
         def rows(*shape: int) -> Floats:
             return np.empty((count, *shape), np.float32)
 
-        return cls(rows(3), rows(3), rows(4), rows(), rows((sh_degree + 1) ** 2, 3))
+        terms = (sh_degree + 1) ** 2
+        harmonics = np.empty((terms, count, 3), np.float32).swapaxes(0, 1) if by_term else rows(terms, 3)
+        return cls(rows(3), rows(3), rows(4), rows(), harmonics)
 
     def __len__(self) -> int:
         return len(self.positions)

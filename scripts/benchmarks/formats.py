@@ -10,7 +10,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -71,10 +71,12 @@ class Original:
         original, whole = self._splats, read_splats(path)
         sample = subset(whole, slice(None, None, len(whole) // SAMPLE + 1))
         # The programs disagree on some formats' axes, which is no error of precision.
-        frames = [transformed(each, turn) for each in (sample, turned_up(sample, original.up)) for turn in HALF_TURNS]
+        turns = [replace(transformed(sample, turn), up=sample.up) for turn in HALF_TURNS]
+        frames = [*turns, *(turned_up(each, original.up) for each in turns)]
         found = min(frames, key=lambda each: np.median(self._tree.query(each.positions[:100])[0]))
-        rows = self._tree.query(found.positions, CANDIDATES)[1].clip(0, len(original) - 1)
-        unlike = np.abs(np.log(original.scales[rows] / found.scales[:, None])).sum(2)
+        distances, rows = self._tree.query(found.positions, CANDIDATES)
+        unlike = distances / (10 * np.median(distances[:, 0]) + 1e-20)
+        unlike += np.abs(np.log(original.scales[rows] / found.scales[:, None])).sum(2)
         unlike += np.abs(original.harmonics[rows, 0] - found.harmonics[:, :1]).sum(2)
         truth = subset(original, rows[np.arange(len(rows)), unlike.argmin(1)])
         gaps = (np.linalg.norm(found.rotations + sign * truth.rotations, axis=1) for sign in (1, -1))

@@ -100,13 +100,14 @@ def test_far_doubles_keep_their_precision(path, columns):
     np.testing.assert_allclose(read.positions[:, 1] + read.origin[1], columns["y"], rtol=0, atol=1e-6)
 
 
-def test_flawed_splats_are_dropped_or_clamped_and_counted(path, columns):
+@pytest.mark.parametrize("by_term", [False, True])
+def test_flawed_splats_are_dropped_or_clamped_and_counted(path, columns, by_term):
     columns["x"][0], columns["scale_0"][1], columns["opacity"][2] = np.nan, np.inf, np.inf
     columns["scale_1"][3], columns["f_rest_0"][4] = -np.inf, np.nan
     for index in range(4):
         columns[f"rot_{index}"][5] = 0
     notes = []
-    read = read_ply(save(path, columns), notes.append)
+    read = read_ply(save(path, columns), notes.append, by_term)
     assert all(np.isfinite(getattr(read, name)).all() for name in ARRAYS)
     assert (len(read), read.opacities[0], read.rotations[3].tolist()) == (5, 1, [1, 0, 0, 0])
     assert "dropped 2 of 7" in notes[0]
