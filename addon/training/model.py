@@ -38,12 +38,15 @@ class Model:
 
         Splats that are close in space are put close in the tables, so that groups of lanes are culled together.
         """
-        order = morton_order(self.parameters.rows(POSITION)[sources])
         moments, self.statistics = self.moments, None
-        self.parameters, self.moments = self.parameters.reordered(sources[order], self.device), None
+        # Memory peaks here, with three tables, so the indices are few and narrow.
+        order = morton_order(self.parameters.rows(POSITION)[sources]).int()
+        sources, fresh = sources.int()[order], fresh[order]
+        self.parameters, self.moments = self.parameters.reordered(sources, self.device), None
         if moments:
-            self.moments = moments.reordered(torch.where(fresh, -1, sources)[order], self.device)
-        places = torch.empty_like(order)
+            self.moments = moments.reordered(sources.masked_fill_(fresh, -1), self.device)
+        del moments
+        places = torch.empty(len(order), dtype=torch.int64, device=order.device)
         places[order] = torch.arange(len(order), device=order.device)
         return places
 
@@ -55,6 +58,6 @@ def morton_order(positions: torch.Tensor) -> torch.Tensor:
     cells = 1 << MORTON_BITS
     sample = positions[:: max(1, len(positions) // (8 * cells))].nan_to_num().sort(0).values
     edges = sample[torch.arange(1, cells, device=positions.device) * len(sample) // cells]
-    cell = torch.searchsorted(edges.T.contiguous(), positions.T.contiguous())
+    cell = torch.searchsorted(edges.T.contiguous(), positions.T.contiguous(), out_int32=True)
     spread = torch.tensor([int(f"{index:b}", 8) for index in range(cells)], dtype=torch.int32).to(positions.device)
     return (spread[cell[0]] | spread[cell[1]] << 1 | spread[cell[2]] << 2).argsort(stable=True)

@@ -38,12 +38,16 @@ class SplitByTug:
         return range(interval, last + 1, interval)
 
     def apply(self, model: Model, moment: Moment) -> None:
+        self._split(model, *self._choose(model, moment))
+
+    def _choose(self, model: Model, moment: Moment) -> tuple[torch.Tensor, torch.Tensor]:
+        """The splats that stay whole, and those that are split."""
         views = statistic(model, "VIEWS_SEEN")
         kept = self._worth_keeping(model, views)
         tug = (statistic(model, "TUG") / views).nan_to_num(0, 0) * kept
         strongest = tug.topk(self._room(views, int(kept.sum()), moment), sorted=False)
         parents = strongest.indices[strongest.values > self.tug_threshold].sort().values
-        self._split(model, kept.index_fill_(0, parents, False).nonzero()[:, 0], parents)
+        return kept.index_fill_(0, parents, False).nonzero()[:, 0].int(), parents.int()
 
     def _worth_keeping(self, model: Model, views: torch.Tensor) -> torch.Tensor:
         kept = model.parameters.rows(OPACITY_LOGIT)[:, 0].sigmoid() >= self.least_opacity
