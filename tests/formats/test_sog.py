@@ -216,6 +216,14 @@ def test_a_cut_or_unbounded_zip_is_refused(path):
         read_sog(path)
 
 
+def test_a_member_beyond_any_file_is_refused(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("meta.json", "{}")
+        archive.getinfo("meta.json").header_offset = 2**64 - 1
+    with pytest.raises(InputError, match="damaged"):
+        read_sog(path)
+
+
 @pytest.mark.parametrize("way", ["relative", "absolute", "link"])
 def test_no_name_leads_outside(tmp_path, way):
     meta, files = by_the_book(2)

@@ -31,8 +31,9 @@ class Bundle:
     archive: zipfile.ZipFile | None = None
 
     def meta(self) -> Any:
+        content = self._read(self.meta_path.name, LONGEST_META)
         try:
-            return json.loads(self._read(self.meta_path.name, LONGEST_META))
+            return json.loads(content)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.path}: is not a SOG: it has no valid JSON where {META} should be") from error
 
@@ -113,5 +114,5 @@ def opened(path: Path) -> Iterator[Bundle]:
                 yield Bundle(path, Path(min(metas, key=len)), archive)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: is cut short or damaged: {error}") from error
