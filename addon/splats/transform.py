@@ -119,7 +119,7 @@ def _turned(harmonics: Floats, turning: Floats) -> Floats:
     with np.errstate(all="ignore"):
         if np.array_equal(turning, np.diag(signs)):
             return np.asarray(rows * signs.repeat(3)).reshape(harmonics.shape)
-        return (rows @ np.kron(turning.T, np.eye(3, dtype=np.float32))).reshape(harmonics.shape)
+        return np.asarray(rows @ np.kron(turning.T, np.eye(3, dtype=np.float32))).reshape(harmonics.shape)
 
 
 def _stretched(scales: Floats, rotations: Floats, linear: Doubles) -> tuple[Floats, Doubles]:
