@@ -41,7 +41,7 @@ def find_solved(path: Path, workspaces: Path | None = None) -> Path | None:
 
 
 def solved_folder(source: Source, workspaces: Path | None = None) -> Path:
-    return folder_for(source, (workspaces or home() / "captures").absolute())
+    return folder_for(source, (workspaces or home() / "results" / "captures").absolute())
 
 
 def _unposed(path: Path) -> Source | None:

@@ -4,36 +4,46 @@ import numpy as np
 import pycolmap
 
 from ...splats import Doubles
-from .links import MOST_ERROR, Links
+from .links import LEAST_MATCHES, MOST_ERROR, Links
 from .pairs import Pair
 
+FEW_PHOTOS = 10  # a smaller model is a failure, unless it has half of the photos
+SURE_MATCHES = 30  # a link with fewer may be false, which would pass for parallax
+LEAST_PARALLAX = 0.003  # of a photo's longer side. A hand that turns on the spot gives less
 SAMPLE = 100  # matches of a link, or links of a capture
 FOCALS = np.geomspace(0.35, 1.6, 100)  # over the longer side. With longer ones, a walk along a wall looks like a turn
 BENDS = np.linspace(-0.06, 0.18, 9)  # radial distortion, with the longer side as the unit
 
 
 def agreement(model: pycolmap.Reconstruction, links: Links) -> float:
-    """The share of a link's matches that the poses explain, on average. Unlike the model's own error, it counts the
-    matches that the mapper threw out."""
+    """The mean share of a link's matches that the poses explain, counting those that the mapper threw out."""
     placed, shares = set(model.reg_image_ids()), []
     for pair in filter(placed.issuperset, links.matches):
         first, second = map(model.image, pair)
         essential = pycolmap.essential_matrix_from_pose(second.cam_from_world() * first.cam_from_world().inverse())
-        ours, theirs = links.places(pair, SAMPLE)
-        errors = pycolmap.compute_squared_sampson_error(
-            first.camera.cam_from_img(ours), second.camera.cam_from_img(theirs), essential
+        lenses = model.camera(first.camera_id), model.camera(second.camera_id)
+        ours, theirs = (
+            np.asarray(lens.cam_from_img(places))
+            for lens, places in zip(lenses, links.places(pair, SAMPLE), strict=True)
         )
-        shares.append(np.mean(np.array(errors) < first.camera.cam_from_img_threshold(MOST_ERROR) ** 2))
+        errors = np.array(pycolmap.compute_squared_sampson_error(ours, theirs, essential))
+        shares.append(np.mean(errors < lenses[0].cam_from_img_threshold(MOST_ERROR) ** 2))
     return float(np.mean(shares)) if shares else 0.0
 
 
-def lacks_parallax(links: Links, least: float) -> bool:
-    """Whether turning the camera explains nine links in ten, to within `least` of a photo's longer side."""
-    pairs = list(links.matches)[:: 1 + len(links.matches) // SAMPLE]
+def is_usable(model: pycolmap.Reconstruction, photos: int) -> bool:
+    enough = model.num_reg_images() >= max(3, min(FEW_PHOTOS, photos / 2))
+    return enough and model.compute_mean_observations_per_reg_image() >= LEAST_MATCHES
+
+
+def lacks_parallax(links: Links, share: float) -> bool:
+    """Whether turning the camera, with no step, explains that share of the links."""
+    pairs = [pair for pair, matches in links.matches.items() if len(matches) >= SURE_MATCHES]
+    pairs = pairs[:: 1 + len(pairs) // SAMPLE]
     moved = 0
     for pair in pairs:
-        moved += _parallax(links, pair) > least
-        if moved > len(pairs) / 10:
+        moved += _parallax(links, pair) > LEAST_PARALLAX
+        if moved > len(pairs) * (1 - share):
             return False
     return bool(pairs)
 

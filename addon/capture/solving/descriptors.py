@@ -40,10 +40,13 @@ class Descriptors:
         """(photos, photos), higher where two may show the same. It compares their VLAD vectors."""
         summaries = np.array([self._summary(self.of(photo)) for photo in range(len(self._files))])
         summaries = _unit(summaries - summaries.mean(0))
-        return summaries @ summaries.T
+        likeness: Floats = summaries @ summaries.T
+        return likeness
 
     def _members(self, descriptors: Floats) -> Floats:
-        return np.eye(WORDS, dtype=np.float32)[(descriptors @ self._words.T).argmax(1)]
+        """(descriptors, WORDS): 1 for the nearest word."""
+        members: Floats = np.eye(WORDS, dtype=np.float32)[(descriptors @ self._words.T).argmax(1)]
+        return members
 
     def _summary(self, descriptors: Floats) -> Floats:
         members = self._members(descriptors)

@@ -39,8 +39,9 @@ def describe(photos: Sequence[Path], names: Sequence[str]) -> list[Subject]:
             exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
             details = exif.get_ifd(ExifTags.IFD.Exif)
         millimetres = details.get(ExifTags.Base.FocalLengthIn35mmFilm)
-        known = isinstance(millimetres, int) and millimetres > 0
-        focal = millimetres / FILM_DIAGONAL * math.hypot(*working_size) if known else None
+        focal = None
+        if isinstance(millimetres, int) and millimetres > 0:
+            focal = millimetres / FILM_DIAGONAL * math.hypot(*working_size)
         tags = repr([*map(exif.get, CAMERA_TAGS), *map(details.get, LENS_TAGS)])  # as text, since 0/0 is NaN
         lens = lenses.setdefault((photo.parent, width, height, focal, tags), len(lenses))
         subjects.append(Subject(name, (width, height), working_size, lens, focal))

@@ -57,7 +57,7 @@ def _seed(
     strengths = np.zeros(len(among))
     for pair, matches in links.matches.items():
         strengths[list(pair)] += len(matches)
-    firsts = [photo for photo in np.argsort(-strengths) if among[photo]]
+    firsts = [int(photo) for photo in np.argsort(-strengths) if among[photo]]
     best, best_score = pycolmap.Reconstruction(), 0.0
     for attempt, (guess, angle) in enumerate(STARTS):
         report("Finding a start", attempt, len(STARTS))

@@ -37,23 +37,24 @@ class Pairs:
 
     def across(self, parts: NDArray[np.intp], each: int) -> list[Pair]:
         """From each photo outside the largest part to the other parts. `parts` labels the photos."""
-        strays = np.flatnonzero(parts != np.bincount(parts).argmax())
+        strays = np.flatnonzero(parts != np.bincount(parts).argmax()).tolist()
         return self._take(pair for photo in strays for pair in self._best(photo, parts != parts[photo], each))
 
     def towards(self, placed: Flags, each: int) -> list[Pair]:
-        return self._take(pair for photo in np.flatnonzero(~placed) for pair in self._best(photo, placed, each))
+        strays = np.flatnonzero(~placed).tolist()
+        return self._take(pair for photo in strays for pair in self._best(photo, placed, each))
 
     def bracing(self, each: int) -> list[Pair]:
         """Triangles on links that have none. It takes three photos to carry the scale from one part to the next."""
-        lone = (link for link in np.argwhere(self.linked) if not self.linked[link].all(0).any())
+        lone = (link for link in np.argwhere(self.linked).tolist() if not self.linked[link].all(0).any())
         return self._take(pair for photo, other in lone for pair in self._best(photo, self.linked[other], each))
 
     def _best(self, photo: int, allowed: Flags, count: int) -> list[Pair]:
         others = np.flatnonzero(allowed & ~self._tried[photo])
-        return [(photo, other) for other in others[np.argsort(-self._likeness[photo, others])[:count]]]
+        return [(photo, int(other)) for other in others[np.argsort(-self._likeness[photo, others])[:count]]]
 
     def _take(self, proposed: Iterable[Pair]) -> list[Pair]:
-        pairs = sorted({(int(min(pair)), int(max(pair))) for pair in proposed if not self._tried[pair]})
+        pairs = sorted({(min(pair), max(pair)) for pair in proposed if not self._tried[pair]})
         for first, second in pairs:
             self._tried[first, second] = self._tried[second, first] = True
         return pairs

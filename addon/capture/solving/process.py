@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pycolmap
 
-from .checks import agreement, lacks_parallax
+from .checks import agreement, is_usable, lacks_parallax
 from .links import LEAST_MATCHES, Links
 from .mapping import place
 from .progress import Report
@@ -24,8 +24,6 @@ from .scratch import Subject, array_file
 
 HERE = Path()
 REPORT_SECONDS = 0.1
-NO_PARALLAX, LITTLE_PARALLAX = 0.001, 0.005  # of a photo's longer side
-FEW_PHOTOS = 10  # so small a model is a failure, unless it has half of the photos
 
 
 class Line:
@@ -70,12 +68,13 @@ def solve(subjects: Sequence[Subject], report: Report) -> dict[str, Any]:
         return {"fault": "detail"}
     links = Links(subjects, HERE, report)
     links.find()
-    if lacks_parallax(links, NO_PARALLAX):
+    if lacks_parallax(links, share=0.9):
         return {"fault": "parallax"}
     model = place(links, report)
-    if model.num_reg_images() < max(3, min(FEW_PHOTOS, len(subjects) / 2)):
-        return {"fault": "parallax" if lacks_parallax(links, LITTLE_PARALLAX) else "overlap"}
-    model = refine(model, links, report)
+    if is_usable(model, len(subjects)):
+        model = refine(model, links, report)
+    if not is_usable(model, len(subjects)):
+        return {"fault": "parallax" if lacks_parallax(links, share=0.5) else "overlap"}
     Path("model").mkdir()
     _at_full_size(model, links).write("model")
     return {"agreement": agreement(model, links)}
@@ -88,12 +87,13 @@ def _at_full_size(model: pycolmap.Reconstruction, links: Links) -> pycolmap.Reco
         subject, image = links.subjects[photo], model.image(photo)
         scale, lens = np.divide(subject.size, subject.working_size), subject.lens + 1
         if not full.exists_camera(lens):
-            focal, x, y, *radial = image.camera.params
+            focal, x, y, *radial = model.camera(subject.lens).params
             kind = "OPENCV" if radial else "PINHOLE"
             camera = pycolmap.Camera.create_from_model_name(lens, kind, focal, *subject.size)
-            camera.params = np.array([*focal * scale, *(x, y) * scale, *radial, 0, 0, 0][: len(camera.params)])
+            camera.params = [*focal * scale, *(x, y) * scale, *radial, 0, 0, 0][: len(camera.params)]
             full.add_camera_with_trivial_rig(camera)
-        named = pycolmap.Image(os.fsencode(subject.name), links.keypoints[photo] * scale, lens, photo + 1)
+        name: Any = os.fsencode(subject.name)  # as bytes, since a file's name need not be valid text
+        named = pycolmap.Image(name, links.keypoints[photo] * scale, lens, photo + 1)
         full.add_image_with_trivial_frame(named, image.cam_from_world())
         colours[photo] = np.load(array_file(HERE, photo, "colours"))
     for point in model.points3D.values():

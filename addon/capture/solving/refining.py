@@ -22,7 +22,7 @@ def refine(model: pycolmap.Reconstruction, links: Links, report: Report) -> pyco
     photo_counts = Counter(model.image(photo).camera_id for photo in model.reg_image_ids())
     little_seen = {lens for lens, count in photo_counts.items() if count < WELL_SEEN}
     for camera in map(model.camera, photo_counts.keys() - little_seen):
-        camera.model, camera.params = pycolmap.CameraModelId.RADIAL, np.append(camera.params, 0)
+        camera.model, camera.params = pycolmap.CameraModelId.RADIAL, [*camera.params, 0]
     _adjust(model)
     report(STAGE, 1, 4)
     shifted = pycolmap.Reconstruction(model)
@@ -32,13 +32,13 @@ def refine(model: pycolmap.Reconstruction, links: Links, report: Report) -> pyco
         model = shifted
     for camera in map(model.camera, photo_counts):
         if _bend(camera) < LEAST_BEND:
-            camera.model, camera.params = pycolmap.CameraModelId.SIMPLE_PINHOLE, camera.params[:3].copy()
+            camera.model, camera.params = pycolmap.CameraModelId.SIMPLE_PINHOLE, list(camera.params[:3])
 
     report(STAGE, 2, 4)
     options = pycolmap.IncrementalPipelineOptions()
     cache = links.for_colmap(0, MOST_MATCHES // len(links.matches))
-    for lens in photo_counts:  # the mapper insists on the same kinds
-        cache.camera(lens).model, cache.camera(lens).params = model.camera(lens).model, model.camera(lens).params
+    for lens, camera in model.cameras.items():  # the mapper insists on the same kinds
+        cache.camera(lens).model, cache.camera(lens).params = camera.model, list(camera.params)
     mapper = pycolmap.IncrementalMapper(cache)
     mapper.begin_reconstruction(model)
     for photo in model.reg_image_ids():
@@ -76,5 +76,5 @@ def _shift(camera: pycolmap.Camera) -> float:
 def _bend(camera: pycolmap.Camera) -> float:
     """How far the lens moves any pixel from where the best pinhole has it, over the photo's longer side."""
     radii = np.linspace(0, np.hypot(camera.width, camera.height) / 2 / camera.focal_length, 20)
-    bent = camera.img_from_cam(np.c_[radii, 0 * radii, np.ones_like(radii)])[:, 0] - camera.principal_point_x
+    bent = np.asarray(camera.img_from_cam(np.c_[radii, 0 * radii, np.ones_like(radii)]))[:, 0] - camera.params[1]
     return float(np.abs(bent - radii * (bent @ radii) / (radii @ radii)).max() / max(camera.width, camera.height))
