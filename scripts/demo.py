@@ -33,7 +33,7 @@ def train(capture: Path, folder: Path, preset: str, steps: int) -> None:
 
     bpy.ops.splatsmith.import_capture(filepath=str(capture))
     bpy.ops.splatsmith.train(preset=preset, steps=steps)
-    bpy.ops.splatsmith.export_splats(filepath=str(folder / "splat.ply"))
+    bpy.ops.splatsmith.export_splats(filepath=str(folder / "splat.ply"), as_placed=False)
     shutil.rmtree(Path(bpy.context.object["splatsmith_result"]["output"]).parent)  # the run's own copy of the PLY
 
 
