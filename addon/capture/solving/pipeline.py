@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...errors import InputError
+from ...files import move
 from ..video import extract_frames
 from .client import Solver
 from .features import describe, find_features
@@ -65,5 +66,5 @@ def _solve_into(result: Path, source: Source, scratch: Path, report: Report) -> 
         answer = solver.ask("solve", [asdict(subject) for subject in subjects], report)
     if "fault" in answer:
         raise InputError(f"{source.path}: {FAULTS[answer['fault']]}")
-    (scratch / "model").rename(result / "sparse" / "0")
+    move(scratch / "model", result / "sparse" / "0")
     return [DOUBT.format(answer["agreement"])] if answer["agreement"] < LEAST_AGREEMENT else []

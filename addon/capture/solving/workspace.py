@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...files import locked, replacing
+from ...files import locked, move, replacing
 from .source import Source
 
 VERSION = 1
@@ -81,9 +81,9 @@ def publish(result: Path, folder: Path, source: Source, notes: Sequence[str]) ->
     try:
         if result.is_relative_to(folder):  # the user made it, and it may be a mount point or a shell's working folder
             for entry in sorted(result.iterdir(), key=lambda entry: (entry.name == RECEIPT, entry.name)):
-                entry.rename(folder / entry.name)
+                move(entry, folder / entry.name)
         else:
-            result.rename(folder)
+            move(result, folder)
     except OSError as error:
         if solved_notes(folder, source) is None:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
