@@ -1,10 +1,14 @@
 """Registering a package part by part."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 
+import bpy
 
-def registration(package: str, parts: Sequence[str]) -> tuple[Callable[[], None], Callable[[], None]]:
+type Pair = tuple[Callable[[], None], Callable[[], None]]  # `register` and `unregister`
+
+
+def registration(package: str, parts: Sequence[str]) -> Pair:
     """A package's `register` and `unregister`, which call those of the named modules, in order and in reverse."""
 
     def register() -> None:
@@ -16,3 +20,37 @@ def registration(package: str, parts: Sequence[str]) -> tuple[Callable[[], None]
             import_module(f".{name}", package).unregister()
 
     return register, unregister
+
+
+def additions(
+    classes: Sequence[type] = (),
+    handlers: Mapping[str, Callable[..., None]] = {},
+    menu_entries: Mapping[str, tuple[str, str]] = {},
+) -> Pair:
+    """A module's `register` and `unregister`.
+
+    `handlers` go by their list in `bpy.app.handlers`, and outlast the open file. `menu_entries` go by their menu's
+    class, and are an operator's name and its text.
+    """
+    register_classes, unregister_classes = bpy.utils.register_classes_factory(classes)
+    hooks = [(getattr(bpy.app.handlers, name), bpy.app.handlers.persistent(each)) for name, each in handlers.items()]
+    hooks += [(getattr(bpy.types, menu), _entry(*entry)) for menu, entry in menu_entries.items()]
+
+    def register() -> None:
+        register_classes()
+        for place, function in hooks:
+            place.append(function)
+
+    def unregister() -> None:
+        for place, function in hooks:
+            place.remove(function)
+        unregister_classes()
+
+    return register, unregister
+
+
+def _entry(operator: str, text: str) -> Callable[..., None]:
+    def draw(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+        menu.layout.operator(operator, text=text)
+
+    return draw

@@ -12,7 +12,7 @@ from .arrays import Floats
 from .blocks import for_each_block
 from .camera import Camera
 from .islands import crowds, island_sizes
-from .progress import Progress, stage
+from .progress import stage
 from .rays import Ellipsoids, Sight, framed, survey, varied
 from .space import Space
 from .splats import Splats
@@ -29,19 +29,19 @@ BEGINNING, MIDDLE = 0.05, 0.5  # quantiles of the depths of the splats in a pict
 SHOWING = 0.05  # the least transmittance of a splat that is not hidden
 
 
-def find_floaters(
-    splats: Splats, cameras: Sequence[Camera] = (), strength: float = 1.0, progress: Progress | None = None
-) -> Mask:
+def find_floaters(splats: Splats, cameras: Sequence[Camera] = (), strength: float = 1.0) -> Mask:
     """True for each floater. `strength` 0 finds none, 1 is safe, and up to 3 trades real detail for more of them."""
     rows, found = np.flatnonzero(well_formed(splats)), np.zeros(len(splats), bool)
     if strength <= 0 or not len(rows):
         return found
-    splats = shapes_at(splats, rows)
-    splats, cameras = Space.around(splats.positions.T).normalised(splats, cameras)
-    loose = island_sizes(splats, strength) <= strength * min(CLUMP, CLUMP_SHARE * len(splats))
-    stage(progress, 0, 10 if cameras else 100)(1, 1)
+    with stage(0, 0.02 if cameras else 0.2):
+        splats = shapes_at(splats, rows)
+        splats, cameras = Space.around(splats.positions.T).normalised(splats, cameras)
+    with stage(0.02, 0.1) if cameras else stage(0.2, 1):
+        loose = island_sizes(splats, strength) <= strength * min(CLUMP, CLUMP_SHARE * len(splats))
     if cameras:
-        found[rows] = _judged(splats, loose, cameras, strength, stage(progress, 10, 100))
+        with stage(0.1, 1):
+            found[rows] = _judged(splats, loose, cameras, strength)
     else:
         far = np.flatnonzero(loose & (np.linalg.norm(splats.positions, axis=1) > FAR))
         loose[far] = crowds(splats.positions[far], Space.around(splats.positions.T)) <= strength * FAR_CROWD
@@ -49,13 +49,15 @@ def find_floaters(
     return found
 
 
-def _judged(splats: Splats, loose: Mask, cameras: Sequence[Camera], strength: float, progress: Progress) -> Mask:
+def _judged(splats: Splats, loose: Mask, cameras: Sequence[Camera], strength: float) -> Mask:
     """The floaters by what the cameras see, given the splats that are `loose` by their neighbourhood."""
-    ellipsoids, surveyed = Ellipsoids.of(splats), varied(cameras, VIEWS)
+    with stage(0, 0.05):
+        ellipsoids, surveyed = Ellipsoids.of(splats), varied(cameras, VIEWS)
     sums, depths = np.zeros((len(splats), 3), np.float32), []
-    for rows, found, quantiles in survey(ellipsoids, surveyed, _measure, progress):
-        sums[rows] = sums.take(rows, axis=0) + found
-        depths.append(quantiles)
+    with stage(0.05, 0.8):
+        for rows, found, quantiles in survey(ellipsoids, surveyed, _measure):
+            sums[rows] = sums.take(rows, axis=0) + found
+            depths.append(quantiles)
     alphas, weights, gaps = sums.T
     gaps, missed = gaps / np.maximum(weights, 1e-20), alphas == 0
     hanging = gaps > HANGING / strength**0.5
@@ -71,7 +73,8 @@ def _judged(splats: Splats, loose: Mask, cameras: Sequence[Camera], strength: fl
         found = _in_pictures(ellipsoids.positions[:, rows], cameras, np.array(depths, np.float32)[alike])
         witnesses[rows], before_beginning[rows], before_middle[rows] = found
 
-    for_each_block(len(suspects), face_cameras)
+    with stage(0.8, 1):
+        for_each_block(len(suspects), face_cameras)
     seldom_seen = hanging & (witnesses <= strength * min(FEW_CAMERAS, FEW_SHARE * len(cameras)))
     at_lens = (before_beginning > 1 / (AT_LENS * strength**0.5)) & ((gaps > LENS_GAP) | missed)
     backdrop = (witnesses > 0) & (before_middle < 1) & ~hanging & (weights >= SHOWING * alphas)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .arrays import Floats
 from .blocks import blocks
+from .progress import stage
 from .space import Space
 from .splats import Splats
 from .subsets import Indices, spread
@@ -48,8 +49,11 @@ class Grid:
 
 def island_sizes(splats: Splats, strength: float) -> Floats:
     """For each splat, the number of splats in the largest island that it touches. More `strength` cuts more bridges."""
-    grid = _fitting_grid(splats.positions, strength)
-    homes, cover = grid.cells(splats.positions), _cover(splats, grid)
+    with stage(0, 0.3):
+        grid = _fitting_grid(splats.positions, strength)
+        homes = grid.cells(splats.positions)
+    with stage(0.3, 0.9):
+        cover = _cover(splats, grid)
     counts = np.bincount(homes, minlength=len(cover))
     solid = np.flatnonzero(
         (cover > strength * min(SOLID * np.median(cover[homes]), CLEARLY_SOLID)) | (counts > CELL_MATES)

@@ -1,10 +1,63 @@
-"""Telling a caller how far a long job is."""
+"""Telling whoever follows a long job how far it is, without every function on the way passing that along.
 
-from collections.abc import Callable
+Work fills the stage that it runs in. Progress never goes back, so of several passes in one stage only the first shows.
+"""
 
-type Progress = Callable[[int, int], None]  # takes what is done, and the total
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+TOTAL = 100
+
+type Follower = Callable[[int, int], None]  # takes what is done, and the total
 
 
-def stage(progress: Progress | None, start: int, end: int) -> Progress:
-    """Reports one stage of a job as the per cents from `start` to `end`."""
-    return lambda done, total: progress(start + (end - start) * done // total, 100) if progress else None
+@dataclass
+class Meter:
+    follower: Follower
+    start: float = 0  # of the current stage
+    length: float = TOTAL
+    told: int = -1
+
+    def reach(self, share: float) -> None:
+        if (done := round(self.start + share * self.length)) > self.told:
+            self.told = done
+            self.follower(done, TOTAL)
+
+
+_meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
+
+
+@contextmanager
+def followed(follower: Follower) -> Iterator[None]:
+    """Only this thread's work is followed."""
+    token = _meter.set(Meter(follower))
+    try:
+        with stage(0, 1):
+            yield
+    finally:
+        _meter.reset(token)
+
+
+@contextmanager
+def stage(start: float, end: float) -> Iterator[None]:
+    """The work within is this part of the stage around it, from 0 to 1."""
+    if (meter := _meter.get()) is None:
+        yield
+        return
+    outer = meter.start, meter.length
+    meter.start, meter.length = meter.start + start * meter.length, (end - start) * meter.length
+    try:
+        meter.reach(0)
+        yield
+        meter.reach(1)
+    finally:
+        meter.start, meter.length = outer
+
+
+def counted[Item](items: Collection[Item]) -> Iterator[Item]:
+    """Makes the work on each item an equal stage."""
+    for number, item in enumerate(items):
+        with stage(number / len(items), (number + 1) / len(items)):
+            yield item

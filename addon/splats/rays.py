@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import Doubles, Floats
 from .blocks import blocks, in_parallel
 from .camera import Camera
-from .progress import Progress
+from .progress import counted
 from .splats import Splats
 from .subsets import Indices, spread
 from .transform import rotation_matrices
@@ -94,7 +94,7 @@ def varied(cameras: Sequence[Camera], count: int) -> list[Camera]:
 
 
 def survey[Result](
-    ellipsoids: Ellipsoids, cameras: Sequence[Camera], measure: Callable[[Sight], Result], progress: Progress
+    ellipsoids: Ellipsoids, cameras: Sequence[Camera], measure: Callable[[Sight], Result]
 ) -> Iterator[Result]:
     """What `measure` makes of each camera's sight, in order."""
     if not cameras:
@@ -106,9 +106,7 @@ def survey[Result](
     def look(index: int) -> Result:
         return measure(sight_of(ellipsoids, cameras[index], near, shifts[index]))
 
-    for done, result in enumerate(in_parallel(look, range(len(cameras))), 1):
-        yield result
-        progress(done, len(cameras))
+    yield from in_parallel(look, counted(range(len(cameras))))
 
 
 def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles) -> Sight:

@@ -10,7 +10,7 @@ from . import merging
 from .arrays import Floats
 from .blocks import blocks, for_each_block
 from .camera import Camera
-from .progress import Progress, stage
+from .progress import stage
 from .rays import Ellipsoids
 from .space import Space
 from .splats import Splats
@@ -19,11 +19,10 @@ from .visibility import visibility
 
 PARTNERS = 5  # that a splat is tried with in one round: the next ones along a curve through space
 OFFERED = 0.25  # of the splats, in one round. Fewer choose better and take longer
+TAKEN = 0.1  # of the splats: a low guess at what a round removes, for its progress
 
 
-def reduction(
-    splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None
-) -> tuple[Indices, Splats]:
+def reduction(splats: Splats, count: int, cameras: Sequence[Camera] = ()) -> tuple[Indices, Splats]:
     """At most `count` splats that look like all of them: the sorted rows that survive, and their new values.
 
     Round by round, the pairs of neighbours whose merging changes the pictures least become one, in the row of the
@@ -35,9 +34,11 @@ def reduction(
     if not 0 < count < len(rows):
         kept = slice(max(count, 0))
         return rows[kept], subset(result, kept)
-    space, survey_share = Space.around(result.positions.T), 50 if cameras else 0
-    table = _table(result, space, cameras, stage(progress, 0, survey_share))
-    table, survivors = _merge_down(table, result.harmonics, count, stage(progress, survey_share, 100))
+    space, survey_share = Space.around(result.positions.T), 0.5 if cameras else 0.1
+    with stage(0, survey_share):
+        table = _table(result, space, cameras)
+    with stage(survey_share, 0.95):
+        table, survivors = _merge_down(table, result.harmonics, count)
 
     order = survivors.argsort()
     table, survivors = table.take(order, axis=1), survivors[order]
@@ -50,13 +51,14 @@ def reduction(
         result.scales[piece] = scales * space.radius
         result.positions[piece] = (table[merging.POSITION, piece] * space.radius + space.middle).T
 
-    for_each_block(len(changed), reshape)
+    with stage(0.95, 1):
+        for_each_block(len(changed), reshape)
     return rows[survivors], result
 
 
-def reduced(splats: Splats, count: int, cameras: Sequence[Camera] = (), progress: Progress | None = None) -> Splats:
+def reduced(splats: Splats, count: int, cameras: Sequence[Camera] = ()) -> Splats:
     """The splats of `reduction`."""
-    return reduction(splats, count, cameras, progress)[1]
+    return reduction(splats, count, cameras)[1]
 
 
 def with_sh_degree(splats: Splats, degree: int) -> Splats:
@@ -64,31 +66,35 @@ def with_sh_degree(splats: Splats, degree: int) -> Splats:
     return replace(splats, harmonics=np.ascontiguousarray(splats.harmonics[:, : (degree + 1) ** 2]))
 
 
-def _table(splats: Splats, space: Space, cameras: Sequence[Camera], progress: Progress) -> Floats:
+def _table(splats: Splats, space: Space, cameras: Sequence[Camera]) -> Floats:
     """In units of the scene's radius, since float32 has to hold the fourth powers of lengths."""
     splats, cameras = space.normalised(splats, cameras)
-    ellipsoids = Ellipsoids.of(splats)
-    return merging.table_of(splats, ellipsoids, visibility(splats, ellipsoids, cameras, progress))
+    with stage(0, 0.1):
+        ellipsoids = Ellipsoids.of(splats)
+    with stage(0.1, 0.9):
+        seen = visibility(splats, ellipsoids, cameras)
+    return merging.table_of(splats, ellipsoids, seen)
 
 
-def _merge_down(table: Floats, harmonics: Floats, count: int, progress: Progress) -> tuple[Floats, Indices]:
+def _merge_down(table: Floats, harmonics: Floats, count: int) -> tuple[Floats, Indices]:
     """The `count` columns that are left, and the row that each began as. Mixes `harmonics` in place."""
     space, rows, random = Space.around(table[merging.POSITION]), np.arange(len(harmonics)), np.random.default_rng(0)
-    alive = np.ones(len(rows), bool)
+    alive, all_excess = np.ones(len(rows), bool), len(rows) - count
     while (excess := np.count_nonzero(alive) - count) > 0:
         order = space.curve_order(table[merging.POSITION], random)
         order = order[alive[order]]
         table, rows = table.take(order, axis=1), rows[order]
-        first, second = _cheapest_pairs(table, random)[:, :excess]
+        with stage(1 - excess / all_excess, 1 - max(0, excess - TAKEN * len(rows)) / all_excess):
+            first, second = _cheapest_pairs(table, random)[:, :excess]
         swapped = table[merging.WEIGHT, second] > table[merging.WEIGHT, first]
         first, second = np.where(swapped, [second, first], [first, second])[:, first.argsort()]
-        for block in blocks(len(first)):
-            kept, gone = first[block], second[block]
-            table[:, kept], shares = merging.merged(table.take(kept, axis=1), table.take(gone, axis=1))
-            harmonics[rows[kept]] += shares[:, None, None] * (harmonics[rows[gone]] - harmonics[rows[kept]])
+        with stage(1 - excess / all_excess, 1 - (excess - len(first)) / all_excess):
+            for block in blocks(len(first)):
+                kept, gone = first[block], second[block]
+                table[:, kept], shares = merging.merged(table.take(kept, axis=1), table.take(gone, axis=1))
+                harmonics[rows[kept]] += shares[:, None, None] * (harmonics[rows[gone]] - harmonics[rows[kept]])
         alive = np.ones(len(rows), bool)
         alive[second] = False
-        progress(len(harmonics) - len(rows) + len(second), len(harmonics) - count)
     return table.compress(alive, axis=1), rows[alive]
 
 

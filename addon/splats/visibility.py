@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Floats
 from .camera import Camera
-from .progress import Progress
+from .progress import stage
 from .rays import IDENTITY, Ellipsoids, Sight, outer, survey, varied
 from .space import Space
 from .splats import SH_CONSTANT, Splats
@@ -35,7 +35,7 @@ class Visibility:
     contrasts: Floats  # the mean squared difference from the colour behind it
 
 
-def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera], progress: Progress) -> Visibility:
+def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera]) -> Visibility:
     colours = base_colours(splats)
 
     def measure(sight: Sight) -> tuple[Indices, Floats]:
@@ -51,9 +51,10 @@ def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera]
         found = [*(outer(directions) * zooms), zooms**2, *(sight.totals(values) / sight.rays for values in by_hit)]
         return sight.rows, np.stack(found, axis=1)
 
-    assumed = _pixel_sizes(splats, ellipsoids) ** -2
+    with stage(0, 0.1):
+        assumed = _pixel_sizes(splats, ellipsoids) ** -2
     sums = np.zeros((len(splats), 12), np.float32)
-    for rows, found in survey(ellipsoids, varied(cameras, VIEWS), measure, progress):
+    for rows, found in survey(ellipsoids, varied(cameras, VIEWS), measure):
         sums[rows] = sums.take(rows, axis=0) + found
     directions = sums.T[:6] + ASSUMED_VIEWS * assumed * IDENTITY / 3
     zooms = directions[0] + directions[3] + directions[5]

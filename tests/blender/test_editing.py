@@ -198,7 +198,7 @@ def test_a_trained_splat_stays_related_to_its_capture(tmp_path, monkeypatch):
     tree.add_splat(parent, trained)
     expected = frames["0.jpg"].project(SPLATS.positions[:-1] + PLACE)
 
-    def spy(splats, cameras, strength, progress):
+    def spy(splats, cameras, strength):
         assert len(cameras) == 6
         assert cameras[0].project(splats.origin + splats.positions[:-1]) == pytest.approx(expected, abs=0.01)
         return np.zeros(len(splats), bool)

@@ -3,6 +3,7 @@ import pytest
 
 from splatsmith.addon.splats import rays
 from splatsmith.addon.splats.floaters import find_floaters
+from splatsmith.addon.splats.progress import followed
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import joined
 from splatsmith.tests.splats.rooms import in_units, looking, patterned, ring, room, sphere
@@ -76,6 +77,7 @@ def test_a_handful_of_splats_are_not_each_others_floaters(cameras, count):
 def test_wild_splats_spoil_no_others(cameras):
     splats, reports = joined([SINGLES, ROOM]), []
     splats.positions[0], splats.rotations[1], splats.positions[2] = np.nan, 0, 1e30
-    found = find_floaters(splats, cameras, progress=lambda done, total: reports.append(done / total))
+    with followed(lambda done, total: reports.append(done / total)):
+        found = find_floaters(splats, cameras)
     assert np.flatnonzero(found[3:]).tolist() == list(range(21))
-    assert reports[-1] == 1
+    assert any(0 < share < 1 for share in reports)

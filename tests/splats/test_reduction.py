@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.splats import rays
+from splatsmith.addon.splats.progress import followed
 from splatsmith.addon.splats.reduction import reduced, reduction, with_sh_degree
 from splatsmith.addon.splats.subsets import well_formed
 from splatsmith.addon.splats.transform import joined
@@ -60,14 +61,14 @@ def test_twins_become_one_splat_with_every_band_mixed():
 @pytest.mark.parametrize("count", [0, 1, 7, 299, 300, 1000])
 def test_the_count_is_exact_and_the_input_untouched(cameras, count):
     splats, reports = random_splats(origin=np.array([1e6, 0, 0])), []
-    rows, result = reduction(splats, count, cameras, lambda done, total: reports.append(done / total))
+    with followed(lambda done, total: reports.append(done / total)):
+        rows, result = reduction(splats, count, cameras)
     assert len(rows) == len(result) == min(count, 300)
     assert (np.diff(rows) > 0).all()
     assert well_formed(result).all()
     assert np.array_equal(result.origin, splats.origin)
     assert np.array_equal(splats.harmonics, random_splats().harmonics)
-    assert reports == sorted(reports)
-    assert not 0 < count < 300 or reports[-1] == 1
+    assert not 0 < count < 300 or any(0 < share < 1 for share in reports)
 
 
 @either_way

@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 
 from ...splats import Camera, Doubles, Splats
+from ...splats.subsets import subset, well_formed
 from ...splats.transform import transformed
-from .. import cameras, pointcloud
+from .. import attributes, cameras, pointcloud
 from ..captures import tree
 
 SAMPLE = 10_000
@@ -39,8 +40,9 @@ def middle(parent: bpy.types.Object, views: list[Camera]) -> Doubles:
 def outline(splat: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Splats:
     """Some of an object's splats, with its modifiers applied."""
     evaluated = splat.evaluated_get(depsgraph)
-    splats = pointcloud.from_pointcloud(evaluated.data if pointcloud.is_splat(evaluated) else splat.data)
-    chosen = np.flatnonzero(np.isfinite(splats.positions + splats.scales).all(axis=1))[:: 1 + len(splats) // SAMPLE]
-    names = "positions", "scales", "rotations", "opacities", "harmonics"
-    sample = Splats(**{name: getattr(splats, name)[chosen] for name in names})
-    return transformed(sample, np.array(evaluated.matrix_world))
+    cloud = evaluated.data if pointcloud.is_splat(evaluated) else splat.data
+    stride = 1 + len(cloud.points) // SAMPLE
+    names = "position", "scale", "rotation", pointcloud.BASE  # the other colours are three quarters of the data
+    positions, scales, rotations, base = (attributes.read(cloud, name)[::stride].copy() for name in names)
+    sample = Splats(positions, scales, rotations, base[:, 3], base[:, None, :3])
+    return transformed(subset(sample, well_formed(sample)), np.array(evaluated.matrix_world))

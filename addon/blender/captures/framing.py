@@ -14,7 +14,6 @@ LOAN = "splatsmith_framing"
 FIELDS = ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")
 
 
-@bpy.app.handlers.persistent
 def follow_camera(scene: bpy.types.Scene, *_: object) -> None:
     wanted = list(scene.camera.get(FRAME, ())) if scene.camera else []
     loan = scene.get(LOAN)

@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...errors import InputError
 from ...formats.survey import Shot, Survey
+from ...splats.progress import counted
 from .. import cameras, objects, pointcloud
 from . import photos
 
@@ -91,7 +92,7 @@ def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix, ch
     collection, rig = bpy.data.collections.new(name), bpy.data.collections.new(f"{name} Cameras")
     collection.children.link(rig)
     collection.objects.link(parent)
-    for shot in survey.shots:
+    for shot in counted(survey.shots):
         _adopt(parent, rig, _camera(shot, survey.extent))
     if len(survey.seed_positions):
         _adopt(parent, collection, _seed_points(survey, f"{name} Points"))

@@ -10,7 +10,9 @@ import bpy
 import numpy as np
 
 from ...splats import Doubles, Floats, Splats
+from ...splats.progress import counted, stage
 from .. import attributes, objects
+from ..parts import additions
 from ..pointcloud import from_evaluated, holds_splats
 from .upload import UploadedSplats
 
@@ -106,37 +108,31 @@ class Gatherer[Held = UploadedSplats]:
         }
         self._uploads, self._changed = {}, set()
         placed = []
-        for (owner, source, cloud), use in uses.items():
+        for (owner, source, cloud), use in counted(uses.items()):
             if use[1:] not in uploads:
-                uploads[use[1:]] = self._upload(*_read(cloud, source))
+                uploads[use[1:]] = self._uploaded(cloud, source)
             self._uploads[use] = uploads[use[1:]]
             places = np.array(matrices[owner, source, cloud])
             placed.append(Placed(owner, source, self._uploads[use], places, drawn_by_blender(cloud)))
         return Contents(tuple(placed), tuple(surfaces) if len(surfaces) <= MAX_SURFACES else None)
 
+    def _uploaded(self, cloud: bpy.types.PointCloud, source: bpy.types.Object) -> Any:
+        selected = attributes.selection(cloud).astype(np.float32) if source.mode == "EDIT" else None
+        with stage(0, 0.6):
+            splats = from_evaluated(cloud, source)
+        with stage(0.6, 1):
+            return self._upload(splats, selected)
+
     def _takes(self, cloud: bpy.types.PointCloud) -> bool:
         return holds_splats(cloud) and (self._everything or not drawn_by_blender(cloud))
-
-
-def _read(cloud: bpy.types.PointCloud, source: bpy.types.Object) -> tuple[Splats, Floats | None]:
-    selected = attributes.selection(cloud).astype(np.float32) if source.mode == "EDIT" else None
-    return from_evaluated(cloud, source), selected
 
 
 _gatherers: WeakSet[Gatherer[Any]] = WeakSet()
 
 
-@bpy.app.handlers.persistent
 def _note_updates(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     for gatherer in list(_gatherers):
         gatherer.note_updates(depsgraph)
 
 
-def register() -> None:
-    bpy.app.handlers.depsgraph_update_post.append(_note_updates)
-    bpy.app.handlers.frame_change_post.append(_note_updates)
-
-
-def unregister() -> None:
-    bpy.app.handlers.depsgraph_update_post.remove(_note_updates)
-    bpy.app.handlers.frame_change_post.remove(_note_updates)
+register, unregister = additions(handlers=dict.fromkeys(["depsgraph_update_post", "frame_change_post"], _note_updates))

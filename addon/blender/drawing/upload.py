@@ -7,6 +7,7 @@ import gpu
 import numpy as np
 
 from ...splats import Doubles, Floats, Splats
+from ...splats.progress import counted
 from .shaders import texture_of
 
 SPLATS_PER_ROW = 512  # degree 4 takes 19 texels a splat, and a texture may be 16,384 wide
@@ -30,7 +31,8 @@ class UploadedSplats:
         self.count = len(splats)
         self.degree = min(splats.sh_degree, MAX_DEGREE)
         self.antialiased = splats.antialiased
-        self.parts = [self._part(splats, selected, slice(first, first + PART)) for first in range(0, self.count, PART)]
+        starts = range(0, self.count, PART)
+        self.parts = [self._part(splats, selected, slice(first, first + PART)) for first in counted(starts)]
 
         positions = splats.positions
         if not np.isfinite(positions).all():

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...errors import InputError
+from ...splats.progress import counted, stage
 from .. import attributes, objects
 from ..drawing import drawn_by_blender
 from ..pointcloud import ANTIALIASED, is_splat
@@ -30,7 +31,7 @@ class SPLATSMITH_OT_apply_transform(SplatEdit):
         chosen = [_solid(each) for each in _selected(context) or [object]]
         leave_edit_mode(context)
         with watch.paused():
-            for each in chosen:
+            for each in counted(chosen):
                 self._apply(context, each)
         return f"Applied the transform of {', '.join(each.name for each in chosen)}"
 
@@ -67,8 +68,10 @@ class SPLATSMITH_OT_join(SplatEdit):
         with watch.paused(), ExitStack() as lent:
             by_blender = drawn_by_blender(own_cloud(object))
             texts = attributes.texts([each.data for each in (object, *others)])
-            for other in others:  # before the join, only their own rows have to be copied
-                values.carry(lent.enter_context(_spare_data(other)), object_from_world @ np.array(other.matrix_world))
+            with stage(0, 0.5):
+                for other in counted(others):  # before the join, only their own rows have to be copied
+                    spare = lent.enter_context(_spare_data(other))
+                    values.carry(spare, object_from_world @ np.array(other.matrix_world))
             with _only(context, [object, *others]):
                 bpy.ops.object.join()
             attributes.restore_texts(object.data, texts)

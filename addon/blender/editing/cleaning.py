@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...splats import Camera, Doubles, Splats
 from ...splats.colour import graded
 from ...splats.floaters import find_floaters
+from ...splats.progress import stage
 from ...splats.reduction import reduction
 from ...splats.splats import HIGHEST_SH_DEGREE
 from ...splats.transform import transformed
@@ -17,7 +18,7 @@ from .. import attributes
 from ..pointcloud import from_pointcloud
 from . import values
 from .capture_link import capture_from_object, photo_cameras
-from .operator import SplatEdit, editable, edited_splat, progress
+from .operator import SplatEdit, editable, edited_splat
 
 
 class SPLATSMITH_OT_remove_floaters(SplatEdit):
@@ -32,11 +33,13 @@ class SPLATSMITH_OT_remove_floaters(SplatEdit):
 
     def edit(self, context: bpy.types.Context, object: bpy.types.Object) -> str:
         cloud = editable(object.data)
-        splats, cameras, _ = _among_cameras(object)
-        with progress(context) as advance:
-            floaters = find_floaters(splats, cameras, self.strength, advance)
+        with stage(0, 0.1):
+            splats, cameras, _ = _among_cameras(object)
+        with stage(0.1, 0.8):
+            floaters = find_floaters(splats, cameras, self.strength)
         if floaters.any():
-            attributes.keep(cloud, np.flatnonzero(~floaters))
+            with stage(0.8, 1):
+                attributes.keep(cloud, np.flatnonzero(~floaters))
         judge = f"{len(cameras):,} cameras" if cameras else "their neighbors"
         return f"Deleted {floaters.sum():,} of {len(splats):,} splats, judged by {judge}"
 
@@ -59,12 +62,14 @@ class SPLATSMITH_OT_reduce(SplatEdit):
         self._fill_in(object)
         cloud = editable(object.data)
         if (count := len(cloud.points)) > self.count:
-            splats, cameras, matrix = _among_cameras(object)
-            with progress(context) as advance:
-                rows, kept = reduction(splats, self.count, cameras, advance)
-            kept = transformed(kept, np.linalg.inv(matrix))
-            attributes.keep(cloud, rows)
-            values.write_splats(cloud, kept)
+            with stage(0, 0.05):
+                splats, cameras, matrix = _among_cameras(object)
+            with stage(0.05, 0.9):
+                rows, kept = reduction(splats, self.count, cameras)
+            del splats
+            with stage(0.9, 1):
+                attributes.keep(cloud, rows)
+                values.write_splats(cloud, transformed(kept, np.linalg.inv(matrix)))
         return f"Kept {len(cloud.points):,} of {count:,} splats"
 
     def _fill_in(self, object: bpy.types.Object) -> None:

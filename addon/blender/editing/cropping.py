@@ -5,6 +5,7 @@ import bpy
 from ...errors import InputError
 from .. import objects
 from ..captures import tree
+from ..parts import additions
 from . import crops, watch
 from .operator import SplatEdit, editable, leave_edit_mode, own_cloud
 
@@ -88,16 +89,7 @@ class SPLATSMITH_OT_remove_crop(SplatEdit):
         return "Removed the crop"
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [SPLATSMITH_OT_crop, SPLATSMITH_OT_apply_crop, SPLATSMITH_OT_remove_crop]
+register, unregister = additions(
+    [SPLATSMITH_OT_crop, SPLATSMITH_OT_apply_crop, SPLATSMITH_OT_remove_crop],
+    handlers={"depsgraph_update_post": crops.drop_deleted_shapes},
 )
-
-
-def register() -> None:
-    _register_classes()
-    bpy.app.handlers.depsgraph_update_post.append(crops.drop_deleted_shapes)
-
-
-def unregister() -> None:
-    bpy.app.handlers.depsgraph_update_post.remove(crops.drop_deleted_shapes)
-    _unregister_classes()

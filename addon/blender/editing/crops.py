@@ -94,7 +94,6 @@ def apply(object: bpy.types.Object) -> None:
         remove(object, crop)
 
 
-@bpy.app.handlers.persistent
 def drop_deleted_shapes(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     """A modifier keeps a deleted object alive, and would go on cropping to what nobody can see."""
     if not depsgraph.id_type_updated("COLLECTION"):

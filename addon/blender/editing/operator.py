@@ -1,12 +1,11 @@
 """What the editing operators share."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 import bpy
 
 from ...errors import InputError
+from .. import indicator
 from ..pointcloud import is_splat
 from ..splat_files import current_splat
 from . import crops
@@ -37,7 +36,8 @@ class SplatEdit(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         context.view_layer.update()
         try:
-            self.report({"INFO"}, self.edit(context, edited_splat(context)))
+            with indicator.shown():
+                self.report({"INFO"}, self.edit(context, edited_splat(context)))
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -61,13 +61,3 @@ def own_cloud(object: bpy.types.Object) -> bpy.types.PointCloud:
     if object.data.users - object.data.use_fake_user > 1 or object.data.library or object.data.override_library:
         object.data = object.data.copy()
     return object.data
-
-
-@contextlib.contextmanager
-def progress(context: bpy.types.Context) -> Iterator[Callable[[int, int], None]]:
-    manager = context.window_manager
-    manager.progress_begin(0, 1)
-    try:
-        yield lambda done, total: manager.progress_update(done / max(total, 1))
-    finally:
-        manager.progress_end()

@@ -8,8 +8,9 @@ import bpy
 import numpy as np
 
 from ...splats import Doubles, Floats, Splats
-from ...splats.blocks import copy_rows, for_each_block
+from ...splats.blocks import blocks, copy_rows, for_each_block
 from ...splats.harmonics import turning_matrix
+from ...splats.progress import counted, stage
 from ...splats.subsets import Indices
 from ...splats.transform import EVEN, nearest_orthogonal, transformed
 from .. import attributes
@@ -18,6 +19,7 @@ from ..pointcloud import BASE, HARMONIC, hide_spheres
 type Rows = slice | Indices
 
 ALL = slice(None)
+TURNED_AT_ONCE = 3072  # values: too few for BLAS to start its threads, which would spin beside ours
 
 
 def harmonic_names(cloud: bpy.types.PointCloud) -> list[str]:
@@ -48,7 +50,9 @@ def write_splats(cloud: bpy.types.PointCloud, splats: Splats) -> None:
 def recolour(cloud: bpy.types.PointCloud, change: Callable[[Splats], Splats], rows: Rows = ALL) -> None:
     """`change` gets the splats a block at a time, and only their harmonics mean anything."""
     degree = sh_degree(cloud)
-    stored = {name: attributes.read(cloud, name) for name in [BASE, *harmonic_names(cloud)[: (degree + 1) ** 2 - 1]]}
+    names = [BASE, *harmonic_names(cloud)[: (degree + 1) ** 2 - 1]]
+    with stage(0, 0.3):
+        stored = {name: attributes.read(cloud, name) for name in counted(names)}
 
     def work(block: Rows) -> None:
         terms = [values[block] for values in stored.values()]
@@ -60,7 +64,8 @@ def recolour(cloud: bpy.types.PointCloud, change: Callable[[Splats], Splats], ro
             copy_rows(values[:, :3], harmonics[:, term])
             whole[block] = values
 
-    _for_each_block(cloud, rows, work)
+    with stage(0.3, 0.9):
+        _for_each_block(cloud, rows, work)
     for name, values in stored.items():
         attributes.write(cloud, name, values)
 
@@ -68,8 +73,10 @@ def recolour(cloud: bpy.types.PointCloud, change: Callable[[Splats], Splats], ro
 def carry(cloud: bpy.types.PointCloud, matrix: Doubles, rows: Rows = ALL) -> None:
     """Gives sizes, rotations and colours a matrix that Blender has given only to the positions."""
     if np.abs(matrix[:3, :3] - np.eye(3)).max() > EVEN:
-        _carry_shapes(cloud, matrix, rows)
-        _turn_harmonics(cloud, nearest_orthogonal(matrix[:3, :3]), rows)
+        with stage(0, 0.3):
+            _carry_shapes(cloud, matrix, rows)
+        with stage(0.3, 1):
+            _turn_harmonics(cloud, nearest_orthogonal(matrix[:3, :3]), rows)
 
 
 def carry_selected(cloud: bpy.types.PointCloud, matrix: Doubles) -> None:
@@ -116,14 +123,19 @@ def _turn_harmonics(cloud: bpy.types.PointCloud, orthogonal: Doubles, rows: Rows
     spare = np.empty((2 * degree + 1, len(cloud.points), 3), np.float32)
 
     def turn(band: Floats, matrix: Floats, block: Rows) -> None:
-        values = band[:, block]
-        band[:, block] = (matrix @ values.reshape(len(band), -1)).reshape(values.shape)
+        values = band[:, block].reshape(len(band), -1)
+        for part in blocks(values.shape[1], TURNED_AT_ONCE):
+            values[:, part] = matrix @ values[:, part]
+        if not isinstance(block, slice):  # then they are a copy
+            band[:, block] = values.reshape(len(band), -1, 3)
 
-    for terms in (slice(band**2, (band + 1) ** 2) for band in range(1, degree + 1)):
+    for terms in counted([slice(band**2, (band + 1) ** 2) for band in range(1, degree + 1)]):
         band = spare[: len(names[terms])]
-        for name, values in zip(names[terms], band, strict=True):
-            attributes.read(cloud, name, values)
-        _for_each_block(cloud, rows, partial(turn, band, turning[terms, terms]))
+        with stage(0, 0.5):
+            for name, values in counted(list(zip(names[terms], band, strict=True))):
+                attributes.read(cloud, name, values)
+        with stage(0.5, 0.8):
+            _for_each_block(cloud, rows, partial(turn, band, turning[terms, terms]))
         for name, values in zip(names[terms], band, strict=True):
             attributes.write(cloud, name, values)
 

@@ -8,7 +8,8 @@ from functools import partial
 import bpy
 import numpy as np
 
-from .. import objects
+from .. import indicator, objects
+from ..parts import additions
 from ..pointcloud import is_splat
 from . import capture_link, changes, values
 from .changes import Seen
@@ -42,7 +43,6 @@ def paused() -> Iterator[None]:
         _look_at_the_rest()
 
 
-@bpy.app.handlers.persistent
 def _watch(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     if _paused or depsgraph.mode != "VIEWPORT":
         return
@@ -115,7 +115,8 @@ def _finish(users: list[tuple[bpy.types.Object, Seen, Seen]], earlier: dict[int,
 
 def _do(cloud: bpy.types.PointCloud, now: Seen, witness: Probe, finish: Finish) -> None:
     _unfinished.append((now, witness, finish))
-    finish(cloud)
+    with indicator.shown(after=indicator.UNASKED_SECONDS):
+        finish(cloud)
 
 
 def _inherit(cloud: bpy.types.PointCloud, piece: Seen, earlier: dict[int, Seen]) -> None:
@@ -146,13 +147,13 @@ def _after_drag() -> float | None:
     return None
 
 
-@bpy.app.handlers.persistent
 def _after_undo(*_: object) -> None:
     for cloud in bpy.data.pointclouds:
         for seen, witness, finish in reversed(_unfinished):
             is_candidate = (seen.cloud_uid, seen.count) == (cloud.session_uid, len(cloud.points))
             if is_candidate and Probe.at(cloud, witness.rows).signature == witness.signature:
-                finish(cloud)
+                with indicator.shown(after=indicator.UNASKED_SECONDS):
+                    finish(cloud)
                 break
     _seen.clear()
     for object in bpy.data.objects:
@@ -164,7 +165,6 @@ def _after_undo(*_: object) -> None:
                 object.data.id_properties_ensure().update(frame)
 
 
-@bpy.app.handlers.persistent
 def _start_over(*_: object) -> None:
     _forget()
     _look_at_the_rest()
@@ -182,18 +182,19 @@ def _forget() -> None:
         memory.clear()
 
 
-HANDLERS = {
-    "depsgraph_update_post": _watch,
-    "frame_change_post": _watch,
-    "undo_post": _after_undo,
-    "redo_post": _after_undo,
-    "load_post": _start_over,
-}
+_add_handlers, _remove_handlers = additions(
+    handlers={
+        "depsgraph_update_post": _watch,
+        "frame_change_post": _watch,
+        "undo_post": _after_undo,
+        "redo_post": _after_undo,
+        "load_post": _start_over,
+    }
+)
 
 
 def register() -> None:
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
+    _add_handlers()
     bpy.app.timers.register(_start_over)  # the open file cannot be read during registration
 
 
@@ -201,6 +202,5 @@ def unregister() -> None:
     for timer in _start_over, _after_drag:
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
+    _remove_handlers()
     _forget()

@@ -6,13 +6,12 @@ the changes, and waits.
 
 import sys
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 
 import bpy
-from bpy.app.handlers import persistent
 
+from ..parts import additions
 from . import complaints, compositing, engine, loans, reflections, settings, single_layer, twins
 
 POLL_SECONDS = 0.1
@@ -77,7 +76,6 @@ def _on_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
-@persistent
 def _started(scene: bpy.types.Scene, *_: object) -> None:
     global _open_renders, _is_single_layer
     _open_renders += 1
@@ -97,19 +95,16 @@ def _started(scene: bpy.types.Scene, *_: object) -> None:
             done.result()
 
 
-@persistent
 def _frame_began(scene: bpy.types.Scene, *_: object) -> None:
     if _is_single_layer and _on_main_thread():
         single_layer.render_twin(scene)
 
 
-@persistent
 def _frame_ended(scene: bpy.types.Scene, *_: object) -> None:
     if scene.session_uid in twins.awaited and not _is_edit(scene):
         complaints.complain(f"{scene.name}: this frame has no splats. Render the scene, not one layer of it")
 
 
-@persistent
 def _ended(*_: object) -> None:
     global _open_renders, _needs_tidying
     _open_renders = max(0, _open_renders - 1)
@@ -136,34 +131,33 @@ def _serve() -> float:
     return POLL_SECONDS
 
 
-@persistent
 def _leave_no_trace(*_: object) -> None:
     if not (_open_renders or bpy.app.is_job_running("RENDER")):
         _take_down()
 
 
-HANDLERS: dict[str, Callable[..., None]] = {
-    "render_init": _started,
-    "render_pre": _frame_began,
-    "render_post": _frame_ended,
-    "render_complete": _ended,
-    "render_cancel": _ended,
-    "save_pre": _leave_no_trace,
-    "load_post": _leave_no_trace,
-    "undo_post": _leave_no_trace,
-    "redo_post": _leave_no_trace,
-}
+_add_handlers, _remove_handlers = additions(
+    handlers={
+        "render_init": _started,
+        "render_pre": _frame_began,
+        "render_post": _frame_ended,
+        "render_complete": _ended,
+        "render_cancel": _ended,
+        "save_pre": _leave_no_trace,
+        "load_post": _leave_no_trace,
+        "undo_post": _leave_no_trace,
+        "redo_post": _leave_no_trace,
+    }
+)
 
 
 def register() -> None:
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
+    _add_handlers()
     bpy.app.timers.register(_serve, persistent=True)
 
 
 def unregister() -> None:
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
+    _remove_handlers()
     if bpy.app.timers.is_registered(_serve):
         bpy.app.timers.unregister(_serve)
     if hasattr(bpy.data, "scenes"):  # not while Blender restricts add-ons' access

@@ -6,8 +6,9 @@ import blf
 import bpy
 
 from ...errors import InputError
-from .. import objects
+from .. import indicator, objects
 from ..drawing import Contents, Gatherer, Presenter, Renderer
+from ..parts import additions
 from ..pointcloud import holds_splats
 from .brackets import draw_brackets
 from .canvas import Canvas
@@ -29,7 +30,8 @@ def draw(context: bpy.types.Context) -> None:
     canvas = _canvas_for(region, depsgraph)
     _problems.pop(region, None)
     try:
-        canvas.draw(context, canvas.gatherer.gather(depsgraph) if has_splats else Contents())
+        with indicator.shown(after=indicator.UNASKED_SECONDS):
+            canvas.draw(context, canvas.gatherer.gather(depsgraph) if has_splats else Contents())
     except InputError as error:
         _problems[region] = str(error)
     else:
@@ -56,7 +58,6 @@ def _draw_problem() -> None:
         blf.draw(0, problem)
 
 
-@bpy.app.handlers.persistent
 def release(*_: object) -> None:
     canvases.clear()
     _gatherers.clear()
@@ -64,15 +65,18 @@ def release(*_: object) -> None:
     previews.clear()
 
 
+_add_handlers, _remove_handlers = additions(handlers={"load_pre": release})
+
+
 def register() -> None:
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles.append(add(lambda: draw(bpy.context), (), "WINDOW", "POST_VIEW"))
     _handles.append(add(_draw_problem, (), "WINDOW", "POST_PIXEL"))
-    bpy.app.handlers.load_pre.append(release)
+    _add_handlers()
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(release)
+    _remove_handlers()
     while _handles:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
     release()

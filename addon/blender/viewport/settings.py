@@ -3,6 +3,7 @@
 import bpy
 
 from ..drawing import Display, drawn_by_blender
+from ..parts import additions
 from ..pointcloud import DISPLAY_TYPE, hide_spheres, holds_splats
 
 BLENDER_HAS_SPLATS = "type" in bpy.types.PointCloud.bl_rna.properties
@@ -30,12 +31,14 @@ def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
             object.display_type = "TEXTURED" if to_blender else DISPLAY_TYPE
 
 
-@bpy.app.handlers.persistent
 def _adopt_orphans(*_: object) -> None:
     """Blender 5.2 takes the splats that 5.3 imported for plain points, and would draw spheres over ours."""
     for cloud in bpy.data.pointclouds:
         if holds_splats(cloud) and not drawn_by_blender(cloud) and "radius" not in cloud.attributes:
             hide_spheres(cloud)
+
+
+_add_handlers, _remove_handlers = additions(handlers=dict.fromkeys(["load_post", "blend_import_post"], _adopt_orphans))
 
 
 def register() -> None:
@@ -52,13 +55,11 @@ def register() -> None:
             get=lambda cloud: int(drawn_by_blender(cloud)),
             set=_set_renderer,
         )
-    bpy.app.handlers.load_post.append(_adopt_orphans)
-    bpy.app.handlers.blend_import_post.append(_adopt_orphans)
+    _add_handlers()
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_adopt_orphans)
-    bpy.app.handlers.blend_import_post.remove(_adopt_orphans)
+    _remove_handlers()
     if BLENDER_HAS_SPLATS:
         del bpy.types.PointCloud.splatsmith_renderer
     del bpy.types.Object.splatsmith_display

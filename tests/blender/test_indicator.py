@@ -1,0 +1,38 @@
+"""The progress indicator of operators that hold up the interface."""
+
+import bpy
+import pytest
+
+from splatsmith.addon.blender import indicator
+from splatsmith.addon.splats.progress import counted
+from splatsmith.tests.blender.editing import add
+from splatsmith.tests.splats.scenes import random_splats
+
+pytestmark = pytest.mark.usefixtures("addon")
+
+
+@pytest.fixture
+def shares(monkeypatch):
+    """What the indicator has shown. Without a window there is no pointer to look at."""
+    shown, show = [], indicator.show
+    monkeypatch.setattr(indicator, "show", lambda share: (show(share), shown.append(share)))
+    return shown
+
+
+def assert_moved_steadily(shares):
+    assert shares == sorted(shares)
+    assert (shares[0], shares[-1]) == (0, 1)
+    assert len(shares) > 5
+
+
+@pytest.mark.parametrize("name", ["adjust_color", "apply_transform", "remove_floaters", "reduce"])
+def test_edits_show_their_progress(shares, name):
+    add(random_splats()).rotation_euler = 1, 2, 3
+    getattr(bpy.ops.splatsmith, name)()
+    assert_moved_steadily(shares)
+
+
+def test_quick_work_that_nobody_asked_for_shows_nothing(shares):
+    with indicator.shown(after=60):
+        list(counted(range(10)))
+    assert not shares
