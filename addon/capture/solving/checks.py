@@ -57,9 +57,11 @@ def _parallax(links: Links, pair: Pair) -> float:
         _rays((places - np.divide(subject.working_size, 2)) / max(subject.working_size), candidates)
         for places, subject, candidates in zip(links.places(pair, SAMPLE), subjects, focals, strict=True)
     )
-    left, _, right = np.linalg.svd(ours.mT @ theirs)
-    misses = np.median(np.linalg.norm(ours @ (left @ right) - theirs, axis=-1), axis=-1)
-    return float((misses * focals[1]).min())
+    misses = np.ones(ours.shape[:-1])
+    for _round in range(3):  # reweighted, since a turn has no epipolar lines that would have kept false matches out
+        left, _, right = np.linalg.svd(ours.mT @ (theirs / (misses[..., None] + 1e-4)))
+        misses = np.linalg.norm(ours @ (left @ right) - theirs, axis=-1)
+    return float((np.median(misses, axis=-1) * focals[1]).min())
 
 
 def _rays(places: Doubles, focals: Doubles) -> Doubles:

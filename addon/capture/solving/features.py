@@ -17,7 +17,7 @@ from .client import Solver
 from .progress import CORES, Report, each
 from .scratch import Subject, array_file
 
-WORKING_PIXELS = 3_000_000
+LEAST_PIXELS, MOST_PIXELS = 1_400_000, 3_000_000  # features are sought at a size between these
 MOST_ENLARGED = 2  # as in SIFT's own first octave
 MOST_FEATURES = 8192
 MOST_PROCESSES = 12  # each takes about 400 MB
@@ -33,7 +33,8 @@ def describe(photos: Sequence[Path], names: Sequence[str]) -> list[Subject]:
     subjects = []
     for photo, name in zip(photos, names, strict=True):
         (width, height), _ = read_header(photo)
-        scale = min(MOST_ENLARGED, math.sqrt(WORKING_PIXELS / (width * height)))
+        pixels = min(max(width * height, LEAST_PIXELS), MOST_PIXELS)
+        scale = min(MOST_ENLARGED, math.sqrt(pixels / (width * height)))
         working_size = max(1, round(width * scale)), max(1, round(height * scale))
         with Image.open(photo) as image:
             exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()

@@ -110,6 +110,7 @@ def main() -> None:
     pycolmap.logging.minloglevel = int(pycolmap.logging.Level.WARNING)
     options = pycolmap.FeatureExtractionOptions()
     options.sift.first_octave, options.sift.num_octaves = 0, 5  # small photos come enlarged already
+    options.sift.max_num_orientations = 1  # a second one mostly repeats the point
     extractor = pycolmap.FeatureExtractor.create(options, pycolmap.Device.cpu)
     task, argument = line.received.get()
     while task == "features":
