@@ -11,7 +11,7 @@ FEW_PHOTOS = 10  # a smaller model is a failure, unless it has half of the photo
 SURE_MATCHES = 30  # a link with fewer may be false, which would pass for parallax
 LEAST_PARALLAX = 0.003  # of a photo's longer side. A hand that turns on the spot gives less
 SAMPLE = 100  # matches of a link, or links of a capture
-FOCALS = np.geomspace(0.35, 1.6, 100)  # over the longer side. With longer ones, a walk along a wall looks like a turn
+FOCALS = np.geomspace(0.35, 1.2, 80)  # over the longer side. With longer ones, a walk along a wall looks like a turn
 BENDS = np.linspace(-0.06, 0.18, 9)  # radial distortion, with the longer side as the unit
 
 
