@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,12 +14,13 @@ from .errors import InputError
 
 # Windows replaces no file that is open, and its virus scanner and indexer open each new one for a moment.
 RETRY_SECONDS = (0.02, 0.1, 0.4, 1.5) if sys.platform == "win32" else ()
+CLAIM_TRIES = 10  # `is_claimed` holds the lock for a moment
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` once the block ends without an error."""
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    partial = partial_for(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -31,6 +33,32 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def partial_for(path: Path) -> Path:
+    """A new hidden name beside `path`. It is short, since that of `path` may be as long as a name can be."""
+    return path.with_name(f".{_tag(path)}-{uuid.uuid4().hex[:8]}.partial")
+
+
+def clear_partials(path: Path) -> None:
+    """Removes what killed processes left of their attempts to write `path`. Nobody may be writing it now."""
+    for partial in path.parent.glob(f".{_tag(path)}-*.partial"):
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _tag(path: Path) -> str:
+    return f"{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def probe(path: Path) -> None:
+    """OSError unless a file can be written beside `path`. tempfile would try for ever, on Windows."""
+    partial = partial_for(path)
+    try:
+        with partial.open("xb") as stream:
+            stream.write(b"\0")
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def move(source: Path, target: Path) -> None:
@@ -51,6 +79,43 @@ def locked(path: Path) -> Iterator[bool]:
         yield _try_lock(stream.fileno())
 
 
+def claim_file(path: Path) -> Path:
+    """It exists while `path` is claimed, and after that only if the process was killed."""
+    return path.with_name(f"{path.name}.lock")
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[bool]:
+    """Whether this block is the only one that works on `path`. Unlike `locked`, it leaves no file behind."""
+    lock = claim_file(path)
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    for _ in range(CLAIM_TRIES):
+        with lock.open("ab") as stream:
+            if _try_lock(stream.fileno()) and _is_at(stream, lock):  # its last holder may just have removed it
+                try:
+                    yield True
+                finally:
+                    if sys.platform == "win32":  # which removes no open file, and so none that is somebody's lock
+                        stream.close()
+                    with suppress(OSError):
+                        lock.unlink()
+                return
+        time.sleep(0.05)
+    yield False
+
+
+def is_claimed(path: Path) -> bool:
+    with suppress(OSError), claim_file(path).open("r+b") as stream:
+        return not _try_lock(stream.fileno())
+    return False
+
+
+def _is_at(stream: BinaryIO, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
+    return False
+
+
 def _try_lock(descriptor: int) -> bool:
     try:
         if sys.platform == "win32":
@@ -63,4 +128,6 @@ def _try_lock(descriptor: int) -> bool:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
+    except OSError:  # some network drives have no locks, which is no reason not to use them
+        pass
     return True

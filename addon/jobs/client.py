@@ -18,8 +18,8 @@ from weakref import WeakSet
 
 from ..errors import InputError
 from ..launch import python_command
-from . import runtime
-from .events import Done, Failure
+from . import runtime, watchdog
+from .events import Done, Failure, Note
 from .jobs import Job
 from .task import Task
 from .wire import GREETING, Order, decode, encode
@@ -57,8 +57,9 @@ class Worker(Task):
             raise InputError(f"{error.filename or command[0]}: cannot start the worker: {error.strerror}") from error
         self._lock = threading.Lock()
         self._owes_last_event = False
-        self._ended = False
+        self._ended = self._stopping = self._heard = self._was_stuck = False
         _workers.add(self)
+        self._end_watch = watchdog.watch(self._is_getting_on, self._is_to_stop, self._warn, self._kill)
         threading.Thread(target=self._listen, daemon=True).start()
 
     @property
@@ -69,7 +70,7 @@ class Worker(Task):
     def submit(self, job: Job) -> None:
         if self.busy:
             raise RuntimeError("the worker's last job has events that were not read")
-        self.busy = True
+        self.busy, self._stopping, self._heard = True, False, True
         with self._lock:
             self._owes_last_event = True
         self._write(job)
@@ -82,7 +83,11 @@ class Worker(Task):
         self._write(Order("resume"))
 
     def stop(self) -> None:
-        """Ends the job early. Its Done event says what was kept, and has "stopped" set."""
+        """Ends the job early. Its Done event says what was kept, and has "stopped" set.
+
+        A job that is stuck is killed within a minute, and ends with a Failure.
+        """
+        self._stopping = True
         self._write(Order("stop"))
 
     def close(self, wait: float | None = 0.0) -> None:
@@ -108,6 +113,22 @@ class Worker(Task):
         with contextlib.suppress(OSError, ValueError):  # it has ended or was closed, which the listener reports
             self._process.stdin.write(encode(message) + "\n")
 
+    def _is_getting_on(self) -> bool:
+        heard, self._heard = self._heard, False
+        return heard or (self.alive and not self._owes_last_event)
+
+    def _is_to_stop(self) -> bool:
+        return self._stopping or not self.alive
+
+    def _warn(self) -> None:
+        with self._lock:
+            if self._owes_last_event:
+                self._events.put(Note(watchdog.SEEMS_STUCK))
+
+    def _kill(self) -> None:
+        self._was_stuck = True
+        self._process.kill()
+
     def _listen(self) -> None:
         assert self._process.stdout
         with self._process.stdout as lines:
@@ -117,11 +138,15 @@ class Worker(Task):
             for line in lines:
                 if not line.endswith("\n"):  # it died while writing
                     break
+                self._heard = True
+                if line == watchdog.PULSE:
+                    continue
                 event = decode(line)
                 with self._lock:
                     self._owes_last_event = not isinstance(event, Done | Failure)
                     self._events.put(event)
         self._process.wait()
+        self._end_watch()
         self._ended = True
         self._fail_if_ended()
 
@@ -131,7 +156,8 @@ class Worker(Task):
                 self._owes_last_event = False
                 status = self._process.returncode
                 cause = "was killed, perhaps for lack of memory" if status == -9 else f"ended with status {status}"
-                self._events.put(Failure(f"The worker {cause}. Its log is {self.log}", bad_input=False))
+                message = watchdog.WAS_STUCK if self._was_stuck else f"The worker {cause}"
+                self._events.put(Failure(f"{message}. The log is {self.log}", bad_input=False))
 
 
 def close_workers(wait: float) -> None:

@@ -21,6 +21,7 @@ class Reporter:
         # Plain flags, with no lock, so that a signal handler may set them.
         self.stopping = False
         self.pausing = False
+        self.calls = 0  # rises as long as the job gets on, or is paused
         self._seconds_paused = 0.0
         self._pace: deque[tuple[float, int]] = deque()
 
@@ -37,7 +38,7 @@ class Reporter:
 
     def progress(self, done: int, total: int) -> None:
         """Call it as often as you like: only a few calls a second, and the last, become events."""
-        now = self.clock()
+        now, self.calls = self.clock(), self.calls + 1
         if self._pace and now - self._pace[-1][0] < PROGRESS_SECONDS and done < total:
             return
         self._pace.append((now, done))
@@ -49,11 +50,13 @@ class Reporter:
 
     def keep_going(self) -> bool:
         """Waits while the job is paused. False once it is to stop."""
+        self.calls += 1
         if self.pausing and not self.stopping:
             paused_at = time.perf_counter()
             self.send(Paused(True))
             while self.pausing and not self.stopping:
                 time.sleep(0.05)
+                self.calls += 1
             self._seconds_paused += time.perf_counter() - paused_at
             self.send(Paused(False))
         return not self.stopping

@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 import torch
 
+from ..files import move
 from .device import DeviceError
 from .source import Shape
 
@@ -45,14 +46,18 @@ def native_instruction_set() -> InstructionSet:
 def compile_library(source: str, flags: tuple[str, ...], library: Path) -> None:
     library.parent.mkdir(parents=True, exist_ok=True)
     # Built aside and then moved, since another process may be building or loading the same library.
-    with tempfile.TemporaryDirectory(dir=library.parent) as folder:
+    with tempfile.TemporaryDirectory(dir=library.parent, ignore_cleanup_errors=True) as folder:
         Path(folder, "kernels.cpp").write_text(source, encoding="ascii")
         command = [sys.executable, "-m", "ziglang", "cc", *FLAGS, *flags, "kernels.cpp", "-o", library.name]
         result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if result.returncode:
             raise DeviceError(f"the kernels did not compile:\n{result.stderr.decode(errors='replace')}")
-        if not library.exists():
-            Path(folder, library.name).replace(library)
+        try:
+            if not library.exists():
+                move(Path(folder, library.name), library)
+        except PermissionError:  # Windows, if another process has just built and loaded it
+            if not library.exists():
+                raise
 
 
 def cached_library(shape: Shape, flags: tuple[str, ...]) -> Path:

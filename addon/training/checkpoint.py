@@ -19,6 +19,7 @@ from ..raster.table import Table
 from ..settings import TrainSettings
 from ..splats import Splats
 from .model import Model
+from .soundness import sound_splats
 
 VERSION = 1
 TABLES = ("parameters", "moments", "statistics")
@@ -46,7 +47,9 @@ class State:
 
 
 def save(path: Path, run: dict[str, Any], state: State) -> None:
-    tables = {name: table.on_host().rows().numpy() for name in TABLES if (table := getattr(state.model, name))}
+    """Diverged, and the last checkpoint stays, if the model is spoilt."""
+    sound = sound_splats(state.model.parameters.on_host())
+    tables = {name: table.on_host().rows()[sound].numpy() for name in TABLES if (table := getattr(state.model, name))}
     tables["finished_takes"] = state.finished_takes.numpy()
     header: dict[str, Any] = {
         "version": VERSION,

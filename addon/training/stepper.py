@@ -13,6 +13,7 @@ from ..raster.table import Table
 from .model import Model
 from .planning import LONGEST_PLAN, Plan
 from .recipe import Recipe
+from .soundness import check_errors
 
 
 class Stepper:
@@ -64,7 +65,9 @@ class Stepper:
             for _ in range(lost):
                 self._replay()
         kept = np.array([photo.kept_share or 1.0 for photo in self.plan.photos[: self._started]])
-        return self._loss.errors(self.plan.steps["view"][: self._started]).over_share(kept)
+        errors = self._loss.errors(self.plan.steps["view"][: self._started]).over_share(kept)
+        check_errors(errors)
+        return errors
 
     def release(self) -> None:
         """Lets go of all that depends on the model's tables, so that those can be replaced."""

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 
 from ..capture import Capture
-from ..capture.memory import BYTES_PER_CANVAS_PIXEL, bytes_per_splat
 from ..errors import InputError
 from ..raster import Device
 from ..raster.canvas import Canvas
 from ..raster.loss import Errors
 from ..raster.table import Table, field_count, parameter_table, splats_of
-from ..settings import MOST_SPLATS, TrainSettings
+from ..settings import TrainSettings
 from ..splats import Splats
 from . import checkpoint
+from .budget import splat_budget
 from .density import Moment
 from .evaluation import Score, evaluate
 from .exposure import Exposures
@@ -28,10 +28,10 @@ from .planning import Planner
 from .presets import recipe_for, refining_recipe_for
 from .recipe import Phase, Recipe
 from .seeding import seed_splats
+from .soundness import sound_rows, without_broken
 from .stepper import Stepper
 from .takes import merged
 
-FEWEST_FITTING = 100
 FEWEST_SEEDS = 5000  # seeds are not thinned below this for the sake of speed
 RECENT_STEPS = 50
 # torch's allocators, CUDA's driver and CuPy each raise a RuntimeError of their own.
@@ -79,7 +79,7 @@ class Trainer:
         self._canvas = Canvas(device, *sizes.max(0).tolist())
         self._pixels = float(sizes.prod(1).mean())
         self.exposures = Exposures(self._cameras, capture.extent)
-        self.most_splats = self._splat_budget()
+        self.most_splats = splat_budget(settings, self._photos, self._canvas)
         choose = refining_recipe_for if start else recipe_for
         self._follow(recipe or choose(settings, len(views), self._pixels, device.memory.type == "cuda"), step=0)
         self._finished_takes = torch.zeros(0, field_count(settings.sh_degree))
@@ -128,7 +128,7 @@ class Trainer:
 
     def _begin_next_phase(self) -> None:
         self.stepper.release()
-        rows, number = torch.cat([self._finished_takes, self.model.parameters.on_host().rows()]), self._phase.number + 1
+        rows, number = torch.cat([self._finished_takes, sound_rows(self.model.parameters)]), self._phase.number + 1
         if number < self.recipe.takes:
             model = Model.of(self._seeds(number), self.device)
         else:
@@ -152,7 +152,8 @@ class Trainer:
         parameters = self.model.parameters
         if count := len(self._finished_takes):  # they look better than the take that is under way
             parameters = Table(merged(self._finished_takes, self._phase.number)[..., None], count)
-        return replace(splats_of(parameters), origin=self.capture.origin, antialiased=self.settings.antialiased)
+        splats = splats_of(without_broken(parameters))
+        return replace(splats, origin=self.capture.origin, antialiased=self.settings.antialiased)
 
     def evaluate(self) -> Score | None:
         if not self.settings.holdout:
@@ -169,6 +170,11 @@ class Trainer:
         self._follow(recipe if state.total_steps == recipe.steps else recipe.rescaled(state.total_steps), state.step)
         self._adopt(state.model)
         self.exposures.fitted[:], self._finished_takes = state.exposures, state.finished_takes
+
+    def reshuffle(self, number: int) -> None:
+        """Takes the photos in another order from here on, so that what went wrong does not simply happen again."""
+        self.settings = replace(self.settings, seed=self.settings.seed ^ number << 16)
+        self._enter(self._phase)
 
     def _follow(self, recipe: Recipe, step: int) -> None:
         self.recipe, self.step = recipe, step
@@ -189,16 +195,6 @@ class Trainer:
         random = np.random.default_rng(self.settings.seed + take)
         seeds = seed_splats(self.capture, self._cameras, self.settings.sh_degree, most, random)
         return parameter_table(seeds, self.device)
-
-    def _splat_budget(self) -> int:
-        each = bytes_per_splat(field_count(self.settings.sh_degree))
-        for_pictures = self._photos.most_bytes + BYTES_PER_CANVAS_PIXEL * self._canvas.width * self._canvas.height
-        fitting = (self.device.free_bytes() - for_pictures) // each
-        if fitting < FEWEST_FITTING:
-            raise InputError(
-                f"{self.device.description}: too little memory is free. Close programs, or lower the photo size"
-            )
-        return min(self.settings.max_splats or MOST_SPLATS, fitting)
 
     def _recent_with(self, errors: Errors) -> np.ndarray:
         weight = self.recipe.ssim_weight

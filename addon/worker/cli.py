@@ -1,10 +1,13 @@
 """The `splatsmith` command: which commands there are, and the exit status."""
 
 import importlib
+import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
 
+from ..jobs import runtime, watchdog
 from .commands.options import Parser
 from .run import complain, failure
 
@@ -37,6 +40,10 @@ def make_parser(chosen: str) -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     """The exit status: 0, 2 for bad input, 128 plus the signal's number if stopped, 1 for any other failure."""
     words = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the code page lacks must not fail a command
+    if runtime.OFFLINE in os.environ:  # this is `blender -c`, and Blender may be killed
+        watchdog.stop_with_parent()
     try:
         arguments = make_parser(words[0] if words else "").parse_args(words)
         return int(arguments.perform(arguments))

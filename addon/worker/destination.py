@@ -1,12 +1,21 @@
 """Where a training run's files go, such that it never destroys better ones."""
 
 import contextlib
+import itertools
 import os
-import tempfile
+import stat
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import files
+from ..capture import Capture
+from ..capture.finding import PhotoFolder, clean_name
 from ..errors import InputError
+from ..formats.ply import COLOUR
+from ..formats.ply_compressed import is_compressed
+from ..formats.ply_tables import column_names, read_tables
+from ..formats.transforms_json import read_transforms
 
 
 @dataclass(frozen=True)
@@ -16,32 +25,78 @@ class Destination:
 
     def unfinished(self, step: int) -> Path:
         """Where the result so far goes. Only a finished run replaces what is already at the output."""
-        return self.output.with_stem(f"{self.output.stem}.step{step}") if self.output.exists() else self.output
+        if not self.output.exists():
+            return self.output
+        return unused(self.output.with_stem(f"{self.output.stem}.step{step}"))
 
-    def check(self, resume: bool) -> None:
-        """Finds now what would otherwise go wrong after training."""
-        try:
-            if self.output.is_dir():
-                raise InputError(f"{self.output}: is a folder; name a .ply file to write")
-            if self.output.suffix.lower() != ".ply":
-                raise InputError(f"{self.output}: the output's name must end in .ply")
-            if self.output.exists() and not os.access(self.output, os.W_OK):
-                raise InputError(f"{self.output}: cannot be written: it is read-only")
-            if resume and not self.checkpoint.is_file():
-                raise InputError(f"{self.checkpoint}: there is no such checkpoint to resume from")
-            self.output.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.output.parent).close()
-            with contextlib.suppress(FileNotFoundError):
-                self._earlier_checkpoint.stat()  # the longest of our names may be too long
-        except FileExistsError as error:
-            raise InputError(f"{self.output}: cannot be written: {error.filename} is not a folder") from error
-        except OSError as error:
-            raise InputError(f"{self.output}: cannot be written: {error.strerror}") from error
+    @contextlib.contextmanager
+    def taken(self, resume: bool) -> Iterator[None]:
+        """Keeps other runs out, and finds now what would otherwise go wrong after training."""
+        with contextlib.ExitStack() as claim:
+            try:
+                self._check_output()
+                was_killed = files.claim_file(self.checkpoint).exists()
+                if not claim.enter_context(files.claimed(self.checkpoint)):
+                    raise InputError(f"{self.output}: another run is training into it. Stop that, or choose another")
+                if resume and self.output.exists() and not (self.checkpoint.is_file() or was_killed):
+                    raise InputError(f"{self.checkpoint}: there is no such checkpoint; the run seems to have finished")
+                files.clear_partials(self.output)
+                files.clear_partials(self.checkpoint)
+                files.probe(self.output)
+            except FileExistsError as error:
+                raise InputError(f"{self.output}: cannot be written: {error.filename} is not a folder") from error
+            except OSError as error:
+                raise InputError(f"{self.output}: cannot be written: {error.strerror}") from error
+            yield
+
+    def check_against(self, capture: Capture) -> None:
+        """A capture's seed points may be splats, and so pass for an earlier result."""
+        if self.output.exists() and (seeds := _seed_file(capture)) and seeds.exists() and seeds.samefile(self.output):
+            raise InputError(f"{self.output}: holds the capture's seed points. Choose another output")
 
     def set_checkpoint_aside(self) -> Path | None:
         """Forgetting to resume must not cost the hours that a checkpoint may hold."""
-        return self.checkpoint.replace(self._earlier_checkpoint) if self.checkpoint.exists() else None
+        if not self.checkpoint.exists():
+            return None
+        files.move(self.checkpoint, earlier := unused(self._earlier_checkpoint))
+        return earlier
+
+    def _check_output(self) -> None:
+        if self.output.is_dir():
+            raise InputError(f"{self.output}: is a folder; name a .ply file to write")
+        if self.output.suffix.lower() != ".ply":
+            raise InputError(f"{self.output}: the output's name must end in .ply")
+        with contextlib.suppress(FileNotFoundError):
+            self._earlier_checkpoint.stat()  # the longest of our names may be too long
+        if not self.output.exists():
+            return
+        status = self.output.stat()
+        if not (os.access(self.output, os.W_OK) and status.st_mode & stat.S_IWUSR):  # root has access to everything
+            raise InputError(f"{self.output}: cannot be written: it is read-only")
+        if not self.output.is_file() or (status.st_size and not _holds_splats(self.output)):
+            raise InputError(f"{self.output}: is not a splat file, so it is not replaced. Choose another output")
 
     @property
     def _earlier_checkpoint(self) -> Path:
         return self.output.with_name(f"{self.checkpoint.name}.earlier")
+
+
+def unused(path: Path) -> Path:
+    """The path itself, or else the first of NAME-2.EXT, NAME-3.EXT and so on that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not each.exists())
+
+
+def _holds_splats(path: Path) -> bool:
+    try:
+        ply = read_tables(path)
+    except InputError:
+        return False
+    return is_compressed(ply) or set(COLOUR) <= set(column_names(ply.vertices))
+
+
+def _seed_file(capture: Capture) -> Path | None:
+    if capture.source.is_dir():
+        return capture.source / "points3D.ply"
+    name = read_transforms(capture.source).points_file or "points3d.ply"
+    return PhotoFolder(capture.source.parent).find(clean_name(name))

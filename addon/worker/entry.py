@@ -10,6 +10,7 @@ import threading
 from queue import SimpleQueue
 from typing import TextIO
 
+from ..jobs import watchdog
 from ..jobs.events import Event
 from ..jobs.jobs import Job
 from ..jobs.reporter import Reporter
@@ -22,16 +23,29 @@ class Server:
         self._requests, self._events = requests, events
         self._jobs: SimpleQueue[tuple[Job, Reporter] | None] = SimpleQueue()
         self._latest = Reporter(self._send)  # orders are for the job that came last, even if it has not begun
+        self._movement, self._writing = watchdog.Movement(), threading.Lock()
+        self._idle = self._shut = False
 
-    def serve(self) -> None:
+    def serve(self, warm: bool) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        while item := self._jobs.get():
+        # The client deals with a hang. This is for when there is no client left.
+        watchdog.watch(self._pulse, lambda: self._shut, faulthandler.dump_traceback, lambda: os._exit(1))
+        if warm:
+            with contextlib.suppress(Exception):  # the first job meets the same error, and reports it
+                importlib.import_module(".training_run", __package__).warm_up()
+        while item := self._next_job():
             self._send(run(*item))
 
     def shut_down(self, *_: object) -> None:
         """Lets the job save its work first."""
-        self._latest.stopping = True
+        self._latest.stopping = self._shut = True
         self._jobs.put(None)
+
+    def _next_job(self) -> tuple[Job, Reporter] | None:
+        self._idle = True
+        item = self._jobs.get()
+        self._idle = False
+        return item
 
     def _listen(self) -> None:
         try:
@@ -47,9 +61,19 @@ class Server:
         finally:  # the pipe closes when the client does, however it ends
             self.shut_down()
 
+    def _pulse(self) -> bool:
+        is_well = self._movement.since_last_asked(self._latest) or self._idle
+        if is_well:
+            self._write(watchdog.PULSE)
+        return is_well
+
     def _send(self, event: Event) -> None:
-        with contextlib.suppress(OSError):  # the client is gone, but the checkpoint is still to be written
-            print(encode(event), file=self._events, flush=True)
+        self._write(encode(event) + "\n")
+
+    def _write(self, line: str) -> None:
+        with self._writing, contextlib.suppress(OSError):  # the client is gone, but the checkpoint is still to come
+            self._events.write(line)
+            self._events.flush()
 
 
 def _take_pipes() -> tuple[TextIO, TextIO]:
@@ -66,8 +90,5 @@ def main() -> int:
     events.write(GREETING)
     server = Server(requests, events)
     signal.signal(signal.SIGTERM, server.shut_down)
-    if "--warm" in sys.argv:
-        with contextlib.suppress(Exception):  # the first job meets the same error, and reports it
-            importlib.import_module(".training_run", __package__).warm_up()
-    server.serve()
+    server.serve(warm="--warm" in sys.argv)
     return 0

@@ -3,16 +3,20 @@
 import contextlib
 import os
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NoReturn, TextIO
 
 from tqdm import tqdm
 
-from ..jobs.events import Event, Figures, Note, Paused, Progress, Stage
+from ..jobs import watchdog
+from ..jobs.events import Event, Failure, Figures, Note, Paused, Progress, Stage
 from ..jobs.reporter import TRAINING_STAGE, Reporter
 from ..jobs.wire import encode_strictly
+from .run import complain
 
 LOG_SECONDS = 10.0  # between updates of a bar that goes to a file
 
@@ -80,10 +84,11 @@ def showing_progress() -> Iterator[Reporter]:
 
 
 class Controls:
-    """Ctrl+C, SIGTERM and SIGHUP stop a job. SIGUSR1, or p and Enter, pause and resume it."""
+    """Ctrl+C, Ctrl+Break, SIGTERM and SIGHUP stop a job. SIGUSR1, or p and Enter, pause and resume it."""
 
     def __init__(self) -> None:
         self.stopped_by: int | None = None
+        self.have_steered = False
 
     @contextlib.contextmanager
     def steering(self, reporter: Reporter) -> Iterator[None]:
@@ -101,17 +106,48 @@ class Controls:
                         toggle_pause()
 
         handlers: dict[int, Callable[[int, object], None]] = {signal.SIGINT: stop, signal.SIGTERM: stop}
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            handlers[signal.SIGBREAK] = stop
+        else:
             if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
                 handlers[signal.SIGHUP] = stop
             handlers[signal.SIGUSR1] = toggle_pause
             signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or reading keys would suspend a job in the background
+        self.have_steered = True
         previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
         if os.isatty(0):
             reporter.note("Ctrl+C stops and keeps the result so far. p and Enter pauses.")
             threading.Thread(target=read_keys, daemon=True).start()
         try:
-            yield
+            with _ending_if_stuck(reporter, {number for number, handler in handlers.items() if handler is stop}):
+                yield
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def _ending_if_stuck(reporter: Reporter, stop_signals: set[int]) -> Iterator[None]:
+    """Python runs no handler while it is stuck in native code, but it does write each signal's number to a socket."""
+    movement, received = watchdog.Movement(), list[int]()
+    reading, writing = socket.socketpair()
+
+    def is_to_stop() -> bool:
+        with contextlib.suppress(OSError):
+            received.extend(stop_signals.intersection(reading.recv(256)))
+        return bool(received)
+
+    def end() -> None:
+        try:
+            reporter.send(failure := Failure(watchdog.WAS_STUCK, bad_input=False))
+            complain(failure)
+        finally:
+            os._exit(128 + received[0])
+
+    with reading, writing, contextlib.ExitStack() as cleanup:
+        reading.setblocking(False)
+        writing.setblocking(False)
+        cleanup.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writing.fileno()))
+        is_getting_on = partial(movement.since_last_asked, reporter)
+        cleanup.callback(watchdog.watch(is_getting_on, is_to_stop, partial(reporter.note, watchdog.SEEMS_STUCK), end))
+        yield

@@ -12,8 +12,9 @@ from .scene_input import scene_capture
 def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
     began = reporter.clock()
     destination = Destination(Path(job.output), job.checkpoint)
-    destination.check(job.resume)
-    with scene_capture(job.capture, job.lineup, reporter) as capture:
+    with destination.taken(job.resume), scene_capture(job.capture, job.lineup, reporter) as capture:
+        if job.capture:
+            destination.check_against(capture)
         for note in capture.notes:
             reporter.note(note)
 

@@ -10,21 +10,25 @@ from typing import Any
 
 from ..capture import Capture
 from ..errors import InputError
-from ..formats.ply import write_ply
+from ..files import clear_partials
 from ..formats.snapshot import write_snapshot
 from ..formats.table import read_splats
 from ..jobs.events import Figures, Snapshot
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import TRAINING_STAGE, Reporter, Stopped
 from ..raster import open_device
+from ..splats import Splats
 from ..training import OutOfMemory, Trainer, refining
+from ..training.soundness import Diverged
 from .destination import Destination
 from .memory import peak_gpu_memory, peak_memory
+from .rescue import write_result
 
 FIGURES_SECONDS = 0.5
 SNAPSHOT_SECONDS = 1.0
 SNAPSHOT_SHARE = 0.025  # of the time, at most
 SNAPSHOTS_KEPT = 3  # a client may still be reading an older one
+MOST_SETBACKS = 5  # times that a run goes back to its checkpoint and tries again
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Chore:
     seconds: float
     share: float = math.inf
     due: float = -math.inf
+    between_plans: bool = False
 
 
 def warm_up() -> None:
@@ -44,59 +49,61 @@ def warm_up() -> None:
 
 class TrainingRun:
     def __init__(self, job: TrainJob, capture: Capture, destination: Destination, reporter: Reporter) -> None:
-        self.job, self.destination, self.reporter = job, destination, reporter
-        edited = read_splats(Path(job.refine), reporter.note) if job.refine else None
+        self.job, self.capture, self.destination, self.reporter = job, capture, destination, reporter
         self.device = open_device(job.settings.device, reporter.note)
-        if edited is None:
-            self.trainer = Trainer(capture, job.settings, self.device)
-        else:
-            reporter.stage("Finding what was cut away")
-            self.trainer = refining(edited, capture, job.settings, self.device, reporter.progress_or_stop)
-        if job.resume:
-            self.trainer.load_checkpoint(destination.checkpoint)
-        elif earlier := destination.set_checkpoint_aside():
-            reporter.note(f"Starting afresh. The checkpoint of an earlier run is now {earlier}")
         self._snapshots: deque[Path] = deque()
         self._troubles: set[Callable[[], None]] = set()
+        self._out_of_memory = False
 
     def complete(self) -> dict[str, Any]:
         try:
+            self._prepare(self.job.resume)
             return self._complete()
         finally:  # a warm worker must not sit on the card's memory, which Blender needs
-            del self.trainer
-            self.device.release_cache()
+            self._drop_trainer()
+
+    def _prepare(self, resume: bool) -> None:
+        job, destination, reporter = self.job, self.destination, self.reporter
+        if job.refine:
+            edited = read_splats(Path(job.refine), reporter.note)
+            reporter.stage("Finding what was cut away")
+            self.trainer = refining(edited, self.capture, job.settings, self.device, reporter.progress_or_stop)
+        else:
+            self.trainer = Trainer(self.capture, job.settings, self.device)
+        if not resume:
+            if earlier := destination.set_checkpoint_aside():
+                reporter.note(f"Starting afresh. The checkpoint of an earlier run is now {earlier}")
+        elif destination.checkpoint.exists():
+            self.trainer.load_checkpoint(destination.checkpoint)
+            clear_partials(destination.unfinished(self.trainer.step))
+        else:
+            reporter.note("There is no checkpoint yet, so training starts from the beginning")
+        reporter.stage(TRAINING_STAGE)
+        self._saved_at = self._trained_until = reporter.clock()
+
+    def _drop_trainer(self) -> None:
+        vars(self).pop("trainer", None)
+        self.device.release_cache()
 
     def _complete(self) -> dict[str, Any]:
+        began, checkpoint = self.reporter.clock(), self.destination.checkpoint
+        splats = self._train_through_setbacks()
         trainer, reporter = self.trainer, self.reporter
-        reporter.stage(TRAINING_STAGE)
-        began, out_of_memory = reporter.clock(), False
-        try:
-            self._train()
-        except OutOfMemory:
-            out_of_memory = True
-            reporter.note(f"Memory ran out at step {trainer.step:,}. Lower the photo size or the most splats allowed.")
-        training_seconds = reporter.clock() - began
         finished = trainer.step >= trainer.total_steps
-        if trainer.step == 0 and not out_of_memory:
-            raise Stopped
-
-        reporter.stage("Saving")
-        if not finished:
-            self._try(self._save_checkpoint)
-        splats = replace(trainer.splats(), up=trainer.capture.up)
         output = self.destination.output if finished else self.destination.unfinished(trainer.step)
-        write_ply(output, splats)
+        write_result(output, splats, self._save_checkpoint, self._trained_until - self._saved_at, reporter)
         score = None
         if finished:
-            self.destination.checkpoint.unlink(missing_ok=True)
             if self.job.settings.holdout:
                 reporter.stage("Scoring held-out photos")
                 score = trainer.evaluate()
+            with contextlib.suppress(OSError):  # Windows, while a backup or a virus scanner has it open
+                checkpoint.unlink()
         return {
             "output": str(output),
-            "checkpoint": str(self.destination.checkpoint) if self.destination.checkpoint.exists() else None,
+            "checkpoint": str(checkpoint) if not finished and checkpoint.exists() else None,
             "stopped": not finished,
-            "out_of_memory": out_of_memory,
+            "out_of_memory": self._out_of_memory,
             "steps": trainer.step,
             "total_steps": trainer.total_steps,
             "splats": len(splats),
@@ -105,29 +112,64 @@ class TrainingRun:
             "device": self.device.description,
             "peak_memory": peak_memory(),
             "peak_gpu_memory": peak_gpu_memory(),
-            "training_seconds": training_seconds,
+            "training_seconds": self._trained_until - began,
         }
 
+    def _train_through_setbacks(self) -> Splats:
+        for setback in range(1, MOST_SETBACKS + 2):
+            try:
+                self._train()
+                return self._wind_up()
+            except Diverged as error:
+                trouble = f"Training went wrong by step {self.trainer.step:,}: {error}"
+            self.reporter.note(f"{trouble}. Going back to the last checkpoint")
+            self._drop_trainer()
+            self._prepare(resume=True)
+            self.trainer.reshuffle(setback)
+        trouble += f", {setback} times. Try another preset or device"
+        if self.trainer.step == 0:
+            raise Diverged(trouble)
+        self.reporter.note(trouble)
+        return self._wind_up()
+
     def _train(self) -> None:
-        trainer, reporter = self.trainer, self.reporter
+        trainer, reporter, self._out_of_memory = self.trainer, self.reporter, False
         interval = self.job.settings.checkpoint_seconds
         chores = [
             Chore(self._send_figures, FIGURES_SECONDS),
-            Chore(self._save_checkpoint, interval, due=reporter.clock() + interval),
+            # A run that is resumed from there makes the same plans, and so takes the very same steps.
+            Chore(self._save_checkpoint, interval, due=reporter.clock() + interval, between_plans=True),
         ]
         if self.job.snapshots:
             chores.append(Chore(self._send_snapshot, SNAPSHOT_SECONDS, SNAPSHOT_SHARE))
+        try:
+            while trainer.step < trainer.total_steps and reporter.keep_going():
+                trainer.advance()
+                reporter.progress(trainer.step, trainer.total_steps)
+                for chore in chores:
+                    self._do_if_due(chore)
+            if trainer.step:
+                self._send_figures()  # this waits for the device, so the time taken includes its last steps
+        except OutOfMemory:
+            self._out_of_memory = True
+            reporter.note(f"Memory ran out at step {trainer.step:,}. Lower the photo size or the most splats allowed.")
+        self._trained_until = reporter.clock()
 
-        while trainer.step < trainer.total_steps and reporter.keep_going():
-            trainer.advance()
-            reporter.progress(trainer.step, trainer.total_steps)
-            for chore in chores:
-                if (began := reporter.clock()) >= chore.due:
-                    self._try(chore.action)
-                    now = reporter.clock()
-                    chore.due = now + max(chore.seconds, (now - began) / chore.share)
-        if trainer.step:
-            self._send_figures()  # this waits for the device, so the time taken includes its last steps
+    def _wind_up(self) -> Splats:
+        if self.trainer.step == 0 and not self._out_of_memory:
+            raise Stopped
+        self.reporter.stage("Saving")
+        if self.trainer.step < self.trainer.total_steps:
+            self._try(self._save_checkpoint)
+        return replace(self.trainer.splats(), up=self.capture.up)
+
+    def _do_if_due(self, chore: Chore) -> None:
+        began, trainer = self.reporter.clock(), self.trainer
+        is_between_plans = not trainer.stepper.steps_left and trainer.step < trainer.total_steps
+        if began >= chore.due and (is_between_plans or not chore.between_plans):
+            self._try(chore.action)
+            now = self.reporter.clock()
+            chore.due = now + max(chore.seconds, (now - began) / chore.share)
 
     def _try(self, action: Callable[[], None]) -> None:
         """A preview or checkpoint that finds the disk full is no reason to throw the training away."""
@@ -136,7 +178,7 @@ class TrainingRun:
         except InputError as error:
             if action not in self._troubles:
                 self._troubles.add(action)
-                self.reporter.note(str(error))
+                self.reporter.note(f"{error}. Put this right before training ends or is stopped")
 
     def _send_figures(self) -> None:
         figures = self.trainer.figures()
@@ -144,6 +186,7 @@ class TrainingRun:
 
     def _save_checkpoint(self) -> None:
         self.trainer.save_checkpoint(self.destination.checkpoint)
+        self._saved_at = self.reporter.clock()
 
     def _send_snapshot(self) -> None:
         assert self.job.snapshots

@@ -79,7 +79,7 @@ def test_doctor(splatsmith):
         (["train", "CAPTURE", "-o", "a.ply", "--steps", "-1"], "steps"),
         (["train", "CAPTURE", "-o", "a.ply", "--steps", "many"], "many"),
         (["train", "CAPTURE", "-o", "a.ply", "--preset", "fine"], "fine"),
-        (["train", "CAPTURE", "-o", "a.ply", "--resume"], "a.ply.checkpoint"),
+        (["train", "CAPTURE", "-o", "two.ply", "--resume"], "two.ply.checkpoint"),
         (["train", "CAPTURE", "-o", "a.blend"], "a.blend"),
         (["train", "CAPTURE", "-o", "."], "is a folder"),
         (["train", "CAPTURE", "-o", "two.ply/a.ply"], "two.ply/a.ply"),

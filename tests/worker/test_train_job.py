@@ -9,35 +9,12 @@ import pytest
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.formats.snapshot import read_snapshot
-from splatsmith.addon.jobs import reporter as reporting
-from splatsmith.addon.jobs.events import Failure, Figures, Note, Snapshot, Stage
+from splatsmith.addon.jobs.events import Failure, Figures, Note, Snapshot
 from splatsmith.addon.jobs.jobs import TrainJob
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import OutOfMemory, Trainer
 from splatsmith.addon.worker.run import run
-
-
-class Client(reporting.Reporter):
-    """Stops the job at a given step. On its clock, a step takes a second and all else no time."""
-
-    def __init__(self, stop_at=None):
-        super().__init__(self.receive)
-        self.events, self.step, self.stop_at = [], 0, stop_at
-
-    def receive(self, event):
-        self.events.append(event)
-
-    def progress(self, done, total):
-        if Stage(reporting.TRAINING_STAGE) in self.events:
-            self.step = done
-            self.stopping = done == self.stop_at
-        super().progress(done, total)
-
-    def clock(self):
-        return self.step
-
-    def of(self, kind):
-        return [event for event in self.events if isinstance(event, kind)]
+from splatsmith.tests.step_clock import Client
 
 
 @pytest.fixture
@@ -63,19 +40,24 @@ def test_resuming_gives_the_result_of_an_unbroken_run(job, tmp_path):
 
 def test_only_a_finished_run_replaces_the_output(job, tmp_path):
     output = Path(job.output)
-    output.write_bytes(b"an earlier result")
+    run(replace(job, settings=replace(job.settings, steps=1)), Client())
+    earlier = output.read_bytes()
     assert isinstance(run(replace(job, capture=str(tmp_path)), Client()), Failure)
     stopped = run(job, Client(stop_at=5)).result
-    assert output.read_bytes() == b"an earlier result"
+    assert output.read_bytes() == earlier
     assert stopped["output"] == str(tmp_path / "scene.step5.ply")
     assert len(read_ply(tmp_path / "scene.step5.ply")) == stopped["splats"]
+    assert run(job, Client(stop_at=5)).result["output"] == str(tmp_path / "scene.step5-2.ply")
     finished = run(replace(job, resume=True), Client()).result
     assert len(read_ply(output)) == finished["splats"]
+    assert output.read_bytes() != earlier
 
 
 def test_forgetting_to_resume_keeps_the_checkpoint(job, tmp_path):
     checkpoint = Path(run(job, Client(stop_at=5)).result["checkpoint"]).read_bytes()
+    run(job, Client(stop_at=1))
     run(job, Client())
+    assert (tmp_path / "scene.ply.checkpoint-2.earlier").exists()
     assert (tmp_path / "scene.ply.checkpoint.earlier").read_bytes() == checkpoint
 
 
@@ -86,7 +68,7 @@ def test_a_crashed_run_resumes_from_its_periodic_checkpoint(job, monkeypatch):
         assert run(job, Client()) == Failure("RuntimeError: the driver fell over", bad_input=False)
     client = Client()
     run(replace(job, resume=True), client)
-    assert client.of(Figures)[0].step == 9
+    assert client.of(Figures)[0].step == 8  # plans end at steps 1, 3 and 7
 
 
 def fail_at(monkeypatch, step, error):

@@ -29,7 +29,7 @@ class JobOperator(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             runner.begin(self.start(context))
-        except InputError as error:
+        except (InputError, OSError) as error:  # such as a full disk
             state.fail(self.kind, str(error))
             runner.redraw()
         else:

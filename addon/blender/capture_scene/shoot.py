@@ -1,6 +1,6 @@
 """Photographs objects into a capture: images/, transforms.json and points.ply."""
 
-import tempfile
+import shutil
 from collections.abc import Generator
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...errors import InputError
+from ...files import move, partial_for
 from ...formats.capture_writers import write_transforms
 from ...formats.ply import write_points
 from ...settings import SceneCaptureSettings
@@ -35,16 +36,12 @@ def shoot(
     frames = [(f"images/{index:04}.png", camera) for index, camera in enumerate(viewpoints.around(outline, settings))]
     seeds_each = 1 + min(MOST_SEEDS, settings.size**2 // PIXELS_PER_SEED) // len(frames)
     random, seeds = np.random.default_rng(0), []
+    partial = partial_for(folder.parent / (folder.name or "capture"))
     try:
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder}: is not empty. Choose a new folder for the capture")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            tempfile.TemporaryDirectory(".partial", ".", folder.parent) as scratch,
-            studio(context, None if settings.surroundings else shown) as room,
-        ):
-            partial = Path(scratch, "capture")
-            (partial / "images").mkdir(parents=True)
+        (partial / "images").mkdir(parents=True)
+        with studio(context, None if settings.surroundings else shown) as room:
             for index, (name, camera) in enumerate(frames):
                 yield index
                 distance = float(np.linalg.norm(camera.position - outline.mean(0)))
@@ -54,9 +51,11 @@ def shoot(
             write_transforms(partial / "transforms.json", frames, "points.ply")
             if folder.exists():
                 folder.rmdir()
-            partial.rename(folder)
+            move(partial, folder)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _seeds(

@@ -27,7 +27,7 @@ class SPLATSMITH_OT_train(JobOperator):
     )
     resume: bpy.props.BoolProperty(
         name="Resume",
-        description="Carry on the capture's latest run, with that run's settings and cameras",
+        description="Carry on the capture's latest unfinished run, with that run's settings and cameras",
         options={"HIDDEN", "SKIP_SAVE"},
     )
 

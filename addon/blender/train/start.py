@@ -53,11 +53,12 @@ def start_training(context: bpy.types.Context, members: Members, request: Reques
     key, worker = runs.key(context.scene, members.parent), trainer.get(request.python)
     job = runs.resumable(key) if request.resume else _new_job(context, members, request)
     if job is None:
-        raise InputError(f"{(members.parent or context.scene).name}: its latest run left no checkpoint to resume from")
+        name = (members.parent or context.scene).name
+        raise InputError(f"{name}: has no checkpoint to resume from, or another Blender is using it")
     parent = members.parent or tree.build_for_scene(context.scene, key)
     activity = state.Activity("train", worker, capture_uid=parent.session_uid)
     activity.cleanup.callback(_remove_if_fruitless, job, activity)
-    runs.remember(key, job)
+    on_finish = runs.remember(key, job)
     if request.live:
         job = replace(job, snapshots=str(activity.scratch()))
         activity.on_tick = LivePreview(activity).update
@@ -68,6 +69,8 @@ def start_training(context: bpy.types.Context, members: Members, request: Reques
     def deliver(result: dict[str, Any]) -> None:
         if "output" not in result:  # stopped before the first step
             return
+        if not result["stopped"]:
+            on_finish()
         object = pointcloud.to_object(read_ply(Path(result["output"])), name)
         object[tree.RESULT] = {key: result[key] for key in RESULT_KEYS if result[key] is not None}
         if (parent := activity.capture) and parent.users_collection:

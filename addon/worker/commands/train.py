@@ -41,7 +41,8 @@ def perform(arguments: Namespace) -> int:
         cleanup.callback(bar.close)
 
         def send(event: Event) -> None:
-            if event == Stage(TRAINING_STAGE):  # until then there is nothing to keep, and a signal just ends us
+            # Until training there is nothing to keep, and a signal just ends us.
+            if event == Stage(TRAINING_STAGE) and not controls.have_steered:
                 cleanup.enter_context(controls.steering(reporter))
             show(event)
 

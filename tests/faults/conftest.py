@@ -1,0 +1,17 @@
+import pytest
+
+from splatsmith.addon.jobs.jobs import TrainJob
+from splatsmith.addon.settings import TrainSettings
+from splatsmith.tests.synthetic import write_capture
+
+
+@pytest.fixture(scope="session")
+def capture(tmp_path_factory):
+    return write_capture(tmp_path_factory.mktemp("capture"), "transforms")
+
+
+@pytest.fixture
+def job(capture, tmp_path):
+    """On a step clock, it saves a checkpoint about every twenty steps."""
+    settings = TrainSettings(steps=400, holdout=True, device="cpu", checkpoint_seconds=20)
+    return TrainJob(str(capture), str(tmp_path / "scene.ply"), settings)
