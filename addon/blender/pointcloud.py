@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..splats import Doubles, Floats, Splats
 from ..splats.blocks import copy_rows
 from ..splats.harmonics import by_term
+from ..splats.progress import counted, stage
 from . import attributes
 
 FORMAT_VERSION = 1
@@ -49,15 +50,19 @@ def to_pointcloud(splats: Splats, name: str) -> bpy.types.PointCloud:
     cloud.resize(len(splats))
     write_attribute(cloud, "position", "FLOAT_VECTOR", splats.positions)
     hide_spheres(cloud)
-    write_attribute(cloud, "scale", "FLOAT_VECTOR", splats.scales)
-    write_attribute(cloud, "rotation", "QUATERNION", splats.rotations)
     base = np.empty((len(splats), 4), np.float32)
     copy_rows(base[:, :3], splats.harmonics[:, 0])
     base[:, 3] = splats.opacities
-    write_attribute(cloud, BASE, "FLOAT4", base)
-    for band in range(1, splats.sh_degree + 1):  # all at once would need as much memory again
-        for term, values in enumerate(by_term(splats.harmonics[:, band**2 : (band + 1) ** 2]), start=band**2):
-            write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", values)
+    with stage(0.1, 0.25):
+        for attribute, values in counted([("scale", splats.scales), ("rotation", splats.rotations), (BASE, base)]):
+            write_attribute(cloud, attribute, REQUIRED[attribute], values)
+    with stage(0.25, 1):
+        for band in counted(range(1, splats.sh_degree + 1)):  # all at once would need as much memory again
+            with stage(0, 0.3):
+                terms = by_term(splats.harmonics[:, band**2 : (band + 1) ** 2])
+            with stage(0.3, 1):
+                for term, values in enumerate(counted(terms), start=band**2):
+                    write_attribute(cloud, HARMONIC.format(term - 1), "FLOAT_VECTOR", values)
     cloud[VERSION] = FORMAT_VERSION
     cloud[ORIGIN] = splats.origin.tolist()
     cloud[ANTIALIASED] = splats.antialiased
@@ -80,8 +85,9 @@ def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
     base = attributes.read(cloud, BASE)
     harmonics = np.empty((len(base), _harmonic_terms(cloud), 3), np.float32)
     harmonics[:, 0] = base[:, :3]
-    for term in range(1, harmonics.shape[1]):
-        copy_rows(harmonics[:, term], attributes.read(cloud, HARMONIC.format(term - 1)))
+    spare = np.empty((len(base), 3), np.float32)
+    for term in counted(range(1, harmonics.shape[1])):
+        copy_rows(harmonics[:, term], attributes.read(cloud, HARMONIC.format(term - 1), spare))
     return Splats(
         positions=attributes.read(cloud, "position"),
         scales=attributes.read(cloud, "scale"),

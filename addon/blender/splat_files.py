@@ -18,9 +18,11 @@ from ..formats import table
 from ..formats.axes import AXES
 from ..formats.values import Note, assembled, mended
 from ..splats import Splats
-from . import objects, pointcloud
+from ..splats.progress import counted, stage
+from . import indicator, objects, pointcloud
 from .captures import tree
 from .file_frames import FileFrame, frame_for, remember
+from .parts import additions
 from .render import show_photo_colours
 from .shown_splats import shown_by
 
@@ -60,21 +62,24 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
     def execute(self, context: bpy.types.Context) -> set[str]:
         paths = [objects.absolute(self.directory) / file.name for file in self.files if file.name]
         imported = False
-        for path in paths or [objects.absolute(self.filepath)]:
-            try:
-                self._import(context, path)
-                imported = True
-            except InputError as error:
-                self.report({"ERROR"}, str(error))
+        with indicator.shown():
+            for path in counted(paths or [objects.absolute(self.filepath)]):
+                try:
+                    self._import(context, path)
+                    imported = True
+                except InputError as error:
+                    self.report({"ERROR"}, str(error))
         return {"FINISHED" if imported else "CANCELLED"}
 
     def _import(self, context: bpy.types.Context, path: Path) -> None:
-        splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text), by_term=True)
+        with stage(0, 0.5):
+            splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text), by_term=True)
         splats, format = replace(splats, up=AXES.get(self.up.lower(), splats.up)), table.format_of(path)
         assert format
         assert splats.up is not None
         name = path.parent.name if path.name == table.SOG_INDEX else table.without_suffix(path.name)
-        object, frame = pointcloud.to_object(splats, name), FileFrame(splats.up, splats.origin)
+        with stage(0.5, 1):
+            object, frame = pointcloud.to_object(splats, name), FileFrame(splats.up, splats.origin)
         object.rotation_euler = Matrix(frame.world_from_file).to_euler()
         remember(object, format, frame)
         objects.link(context, object)
@@ -140,8 +145,11 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
             self.report({"WARNING"}, text)
 
         try:
-            splats = _exported(context, path, self.as_placed, self.up.lower(), note)
-            table.write_splats(path, splats, note)
+            with indicator.shown():
+                with stage(0, 0.4):
+                    splats = _exported(context, path, self.as_placed, self.up.lower(), note)
+                with stage(0.4, 1):
+                    table.write_splats(path, splats, note)
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -152,7 +160,8 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
 def _exported(context: bpy.types.Context, path: Path, as_placed: bool, up: str, note: Note) -> Splats:
     """The splats that the selection shows, or else the current splat's, in the file's coordinates."""
     format, depsgraph, current = table.format_named(path), context.evaluated_depsgraph_get(), current_splat(context)
-    shown = shown_by(_selected(context), depsgraph) or shown_by([current] if current else [], depsgraph)
+    with stage(0, 0.6):
+        shown = shown_by(_selected(context), depsgraph) or shown_by([current] if current else [], depsgraph)
     if not shown:
         raise InputError(f"{path}: there are no splats to write: the selected objects show none")
     main = next((each.owner for each in shown if each.owner == current), shown[0].owner)
@@ -163,8 +172,10 @@ def _exported(context: bpy.types.Context, path: Path, as_placed: bool, up: str, 
         file_from_world = np.linalg.pinv(np.array(main.evaluated_get(depsgraph).matrix_world, np.float64))
         stored = pointcloud.stored_fields(main.data or main)
         origin, direction = stored["origin"], stored["up"]
-    parts = [(mended(each.splats, path, note), each.places(file_from_world)) for each in shown]
-    whole = assembled(path, parts, note)
+    with stage(0.6, 0.7):
+        parts = [(mended(each.splats, path, note), each.places(file_from_world)) for each in counted(shown)]
+    with stage(0.7, 1):
+        whole = assembled(path, parts, note)
     return replace(whole, origin=whole.origin + origin, up=direction)
 
 
@@ -191,26 +202,10 @@ def current_splat(context: bpy.types.Context) -> bpy.types.Object | None:
     return shown[-1] if shown else None
 
 
-def _import_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-    menu.layout.operator("splatsmith.import_splats", text=MENU_TEXT)
-
-
-def _export_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-    menu.layout.operator("splatsmith.export_splats", text=MENU_TEXT)
-
-
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [SPLATSMITH_OT_import_splats, SPLATSMITH_OT_export_splats, SPLATSMITH_FH_splats]
+register, unregister = additions(
+    [SPLATSMITH_OT_import_splats, SPLATSMITH_OT_export_splats, SPLATSMITH_FH_splats],
+    menu_entries={
+        "TOPBAR_MT_file_import": ("splatsmith.import_splats", MENU_TEXT),
+        "TOPBAR_MT_file_export": ("splatsmith.export_splats", MENU_TEXT),
+    },
 )
-
-
-def register() -> None:
-    _register_classes()
-    bpy.types.TOPBAR_MT_file_import.append(_import_entry)
-    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
-
-
-def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
-    bpy.types.TOPBAR_MT_file_import.remove(_import_entry)
-    _unregister_classes()

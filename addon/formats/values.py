@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..settings import MOST_SPLATS
 from ..splats import Bytes, Doubles, Splats
 from ..splats.blocks import for_each_block
+from ..splats.progress import counted, stage
 from ..splats.subsets import Mask, subset
 from ..splats.transform import joined, transformed
 
@@ -67,10 +68,11 @@ def assembled(path: Path, parts: Sequence[tuple[Splats, Sequence[Doubles]]], not
     copies = [(splats, matrix) for splats, matrices in parts for matrix in matrices]
     if not all(np.abs(matrix).max() < math.exp(LOG_SCALE_LIMIT) for _, matrix in copies):
         raise InputError(f"{path}: has a transform that is not finite")
-    with np.errstate(all="ignore"):
-        whole = joined([transformed(splats, matrix) for splats, matrix in copies])
+    with np.errstate(all="ignore"), stage(0, 0.7):
+        whole = joined([transformed(splats, matrix) for splats, matrix in counted(copies)])
     is_moved = len(copies) > 1 or not np.array_equal(copies[0][1], np.eye(4))
-    return mended(whole, path, note) if is_moved else whole
+    with stage(0.7, 1):
+        return mended(whole, path, note) if is_moved else whole
 
 
 def _mend(splats: Splats, usable: Mask, clamped: Mask) -> None:

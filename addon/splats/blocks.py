@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .progress import counted
+
 BLOCK_ROWS = 8192
 THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the interpreter's lock
 
 
 def blocks(count: int, rows: int = BLOCK_ROWS) -> Iterator[slice]:
-    return (slice(start, min(start + rows, count)) for start in range(0, count, rows))
+    """Going through them is reported as progress."""
+    return (slice(start, min(start + rows, count)) for start in counted(range(0, count, rows)))
 
 
 def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

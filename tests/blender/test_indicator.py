@@ -32,6 +32,15 @@ def test_edits_show_their_progress(shares, name):
     assert_moved_steadily(shares)
 
 
+@pytest.mark.parametrize("suffix", ["ply", "spz", "sog"])
+def test_export_and_import_show_their_progress(shares, suffix, tmp_path):
+    add(random_splats())
+    for operator in bpy.ops.splatsmith.export_splats, bpy.ops.splatsmith.import_splats:
+        shares.clear()
+        operator(filepath=str(tmp_path / f"splats.{suffix}"))
+        assert_moved_steadily(shares)
+
+
 def test_quick_work_that_nobody_asked_for_shows_nothing(shares):
     with indicator.shown(after=60):
         list(counted(range(10)))

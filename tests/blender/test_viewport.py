@@ -7,11 +7,12 @@ import pytest
 from mathutils import Matrix
 
 from splatsmith.addon.blender import viewport
-from splatsmith.addon.blender.drawing import Gatherer, Renderer, sorting
+from splatsmith.addon.blender.drawing import Gatherer, Renderer, sorting, upload
 from splatsmith.addon.blender.pointcloud import to_pointcloud
 from splatsmith.addon.blender.viewport import handler
 from splatsmith.addon.blender.viewport.select import splat_at
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
+from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.tests.blender.offscreen import HEIGHT, MIDDLE, VIEW, in_viewport, layer, psnr, render, viewport_picture
 from splatsmith.tests.splats.scenes import MAPS, affine, balls, random_splats
@@ -300,3 +301,16 @@ def test_drawing_goes_on_after_undoing_anything(expected):
         viewport_picture()
         bpy.ops.ed.undo()
         assert psnr(viewport_picture(), expected(layer(SPLATS))) > 45
+
+
+def test_splats_that_the_card_cannot_hold_are_refused_once(monkeypatch):
+    object, tries = add(SPLATS), []
+    gatherer = Gatherer(upload=lambda *content: tries.append(None) or upload.UploadedSplats(*content))
+    with monkeypatch.context() as patches:
+        patches.setattr(upload, "SPLATS_PER_ROW", 100_000)  # wider than any texture
+        for _ in range(2):
+            with pytest.raises(InputError, match="no room"):
+                gathered(gatherer)
+    assert len(tries) == 1
+    object.data.update_tag()
+    assert len(gathered(gatherer)) == 1

@@ -9,6 +9,7 @@ from weakref import WeakSet
 import bpy
 import numpy as np
 
+from ...errors import InputError
 from ...splats import Doubles, Floats, Splats
 from ...splats.progress import counted, stage
 from .. import attributes, objects
@@ -66,14 +67,21 @@ class Gatherer[Held = UploadedSplats]:
         self._contents: Contents[Held] | None = None
         self._uploads: dict[Use, Held] = {}
         self._changed: set[int] = set()
+        self._refusal = ""
         _gatherers.add(self)
 
     def gather(self, depsgraph: bpy.types.Depsgraph) -> Contents[Held]:
-        """The very same value until the depsgraph changes. Needs an active GPU context."""
+        """The very same value, or error, until the depsgraph changes. Needs an active GPU context."""
         if depsgraph.as_pointer() != self._address:
             self._address, self._contents, self._uploads = depsgraph.as_pointer(), None, {}
         if self._contents is None:
-            self._contents = self._collect(depsgraph)
+            self._refusal = ""
+            try:
+                self._contents = self._collect(depsgraph)
+            except InputError as error:  # trying again in every redraw would read millions of splats each time
+                self._contents, self._refusal = Contents(), str(error)
+        if self._refusal:
+            raise InputError(self._refusal)
         return self._contents
 
     def note_updates(self, depsgraph: bpy.types.Depsgraph) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import gpu
 import numpy as np
 
+from ...errors import InputError
 from ...splats import Floats
 
 FOLDER = Path(__file__).with_name("glsl")
@@ -74,4 +75,12 @@ def vertices(name: str, values: np.ndarray) -> gpu.types.GPUVertBuf:
 def texture_of(values: Floats, format: str) -> gpu.types.GPUTexture:
     """A texture of contiguous values (height, width, channels)."""
     data = gpu.types.Buffer("FLOAT", values.size, values.reshape(-1))
-    return gpu.types.GPUTexture((values.shape[1], values.shape[0]), format=format, data=data)
+    return texture(values.shape[1], values.shape[0], format, data=data)
+
+
+def texture(width: int, height: int, format: str, **content: gpu.types.Buffer) -> gpu.types.GPUTexture:
+    """One whose size follows the number of splats."""
+    try:
+        return gpu.types.GPUTexture((width, height), format=format, **content)
+    except RuntimeError as error:
+        raise InputError("The graphics card has no room for these splats. Hide, crop or reduce some") from error

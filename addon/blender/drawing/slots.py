@@ -1,8 +1,7 @@
 """The working memory of a frame: a slot for each splat of each instance. See glsl/slots.glsl."""
 
-import gpu
-
 from ...errors import InputError
+from .shaders import texture
 
 ROW = 2048
 MAX_ROWS = 16384  # the texture height that every device has
@@ -23,12 +22,12 @@ class Slots:
     def __init__(self, count: int) -> None:
         # Room to spare, so that a scene that grows in training seldom needs new textures.
         self.rows = min(rows_for(count) * 5 // 4, MAX_ROWS)
-        self.footprints = gpu.types.GPUTexture((2 * ROW, self.rows), format="RGBA32UI")
-        self.entries = gpu.types.GPUTexture((ROW, self.rows), format="RG32F")
-        self.spare_entries = gpu.types.GPUTexture((ROW, self.rows), format="RG32F")
-        self.tallies = gpu.types.GPUTexture((DIGITS, self.rows), format="R32UI")
-        self.totals = gpu.types.GPUTexture((DIGITS, 1), format="R32UI")
-        self.survivors = gpu.types.GPUTexture((1, 1), format="RG32F")  # an entry whose slot is how many the sort kept
+        self.footprints = texture(2 * ROW, self.rows, "RGBA32UI")
+        self.entries = texture(ROW, self.rows, "RG32F")
+        self.spare_entries = texture(ROW, self.rows, "RG32F")
+        self.tallies = texture(DIGITS, self.rows, "R32UI")
+        self.totals = texture(DIGITS, 1, "R32UI")
+        self.survivors = texture(1, 1, "RG32F")  # an entry whose slot is how many the sort kept
 
     def suits(self, count: int) -> bool:
         return self.rows // 4 <= rows_for(count) <= self.rows

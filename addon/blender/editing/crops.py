@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...splats import Doubles
 from ...splats.paths import Orbit
+from ...splats.progress import stage
 from .. import attributes
 from .capture_link import capture_from_object, photo_cameras
 from .crop_nodes import MARK, crop_group
@@ -89,7 +90,8 @@ def apply(object: bpy.types.Object) -> None:
             modifier.show_viewport = True
         object.data = cloud
         bpy.data.pointclouds.remove(numbers)
-    attributes.keep(cloud, rows)
+    with stage(0.2, 0.9):
+        attributes.keep(cloud, rows)
     for crop in live:
         remove(object, crop)
 

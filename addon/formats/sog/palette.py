@@ -6,14 +6,13 @@ cells, and from then on a point is compared only with the centres that belong to
 Points carry a last coordinate of 1. One matrix product then ranks the centres, and one sum gives moments and mass.
 """
 
-import itertools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from ...splats import Floats
 from ...splats.blocks import blocks, in_parallel
+from ...splats.progress import counted, stage
 from ...splats.subsets import Indices
 
 CELLS = 256
@@ -38,15 +37,21 @@ def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Ind
     chosen = np.random.default_rng(0).permutation(len(points))[: SAMPLES_PER_CENTRE * max(size, 4 * CELLS)]
     sample, sample_weights = _lifted(points[chosen]), weights[chosen]
     root = sample[:1]
-    cells, _ = _grow(sample, sample_weights, root, min(CELLS, math.isqrt(size)))
-    centres, homes = _grow(sample, sample_weights, cells, size)
+    with stage(0, 0.05):
+        cells, _ = _grow(sample, sample_weights, root, min(CELLS, math.isqrt(size)))
+    with stage(0.05, 0.4):
+        centres, homes = _grow(sample, sample_weights, cells, size)
     del sample
 
     labels, sums = np.empty(len(points), np.intp), np.zeros_like(centres)
-    for part in blocks(len(points), POINTS_AT_ONCE):
-        lifted = _lifted(points[part])
-        labels[part], _ = _search(lifted, _nearest(lifted, cells, PROBES)[0], centres, homes)
-        sums += _sums(lifted, weights[part], labels[part], len(centres))
+    with stage(0.4, 1):
+        for part in blocks(len(points), POINTS_AT_ONCE):
+            lifted = _lifted(points[part])
+            with stage(0, 0.3):
+                probes, _ = _nearest(lifted, cells, PROBES)
+            with stage(0.3, 0.9):
+                labels[part], _ = _search(lifted, probes, centres, homes)
+            sums += _sums(lifted, weights[part], labels[part], len(centres))
     used = sums[:, -1] > 0
     return sums[used, :-1] / sums[used, -1:], (np.cumsum(used) - 1)[labels]
 
@@ -58,9 +63,10 @@ def _lifted(points: Floats) -> Floats:
 def _grow(points: Floats, weights: Floats, cells: Floats, size: int) -> tuple[Floats, Indices]:
     """Centres for shuffled points, and the cell of each, which rises."""
     centres, homes = cells.copy(), np.arange(len(cells))
-    probes, _ = _nearest(points, cells, 1)
+    with stage(0, 0):  # the rounds take far longer
+        probes, _ = _nearest(points, cells, 1)
     lengths = np.einsum("ij,ij->i", points, points) - 1
-    for wanted in _sizes(len(cells), size):
+    for wanted in counted(_sizes(len(cells), size)):
         part = slice(SAMPLES_PER_CENTRE * max(wanted, 4 * CELLS))
         labels, scores = _search(points[part], probes[part], centres, homes)
         sums = _sums(points[part], weights[part], labels, len(centres))
@@ -72,9 +78,9 @@ def _grow(points: Floats, weights: Floats, cells: Floats, size: int) -> tuple[Fl
     return centres, homes
 
 
-def _sizes(start: int, end: int) -> Iterator[int]:
+def _sizes(start: int, end: int) -> list[int]:
     rounds = math.ceil(math.log(end / start, GROWTH))
-    return itertools.chain(np.geomspace(start, end, rounds + 1).round().astype(int).tolist(), [end] * LAST_ROUNDS)
+    return [*np.geomspace(start, end, rounds + 1).round().astype(int).tolist(), *[end] * LAST_ROUNDS]
 
 
 def _worst(labels: Indices, costs: Floats, most: int) -> tuple[Indices, Indices]:
@@ -99,7 +105,7 @@ def _search(points: Floats, probes: Indices, centres: Floats, homes: Indices) ->
         return first + found[:, 0], scores[:, 0]
 
     labels, best = np.zeros(len(points), np.intp), np.full(len(points), -np.inf, np.float32)
-    for rows, (found, scores) in zip(groups, in_parallel(search_cell, range(len(groups))), strict=True):
+    for rows, (found, scores) in zip(groups, in_parallel(search_cell, counted(range(len(groups)))), strict=True):
         better = scores > best[rows]
         labels[rows[better]], best[rows[better]] = found[better], scores[better]
     return labels, best

@@ -15,6 +15,7 @@ from PIL import Image, WebPImagePlugin
 from ...files import replacing
 from ...splats import Bytes, Floats, Splats
 from ...splats.blocks import THREADS
+from ...splats.progress import stage
 from ..packing import log_scales, morton_codes, packable, smallest_three
 from ..values import nearest_bytes
 from .codebook import fit_codebook
@@ -29,7 +30,8 @@ ROUNDING_SHARE = 0.08  # what rounding the palette may add to the squared error 
 
 def write_sog(path: Path, splats: Splats) -> None:
     """Writes a zip. The splats are reordered, so that neighbouring pixels are alike."""
-    splats = packable(splats)
+    with stage(0, 0.05):
+        splats = packable(splats)
     version = 3 if splats.sh_degree > 3 else 2
     meta: dict[str, Any] = {"version": version, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
     if splats.antialiased:
@@ -48,14 +50,17 @@ def write_sog(path: Path, splats: Splats) -> None:
 
         add("means", "means_l", levels.astype(np.uint8))
         add("means", "means_u", (levels >> 8).astype(np.uint8))
-        add("quats", "quats", _turns(splats.rotations) if version == 3 else _tagged(splats.rotations))
-        meta["scales"], indices = _coded(log_scales(splats))
-        add("scales", "scales", indices)
+        with stage(0.1, 0.15):
+            add("quats", "quats", _turns(splats.rotations) if version == 3 else _tagged(splats.rotations))
+        with stage(0.15, 0.2):
+            meta["scales"], indices = _coded(log_scales(splats))
+            add("scales", "scales", indices)
         meta["sh0"], indices = _coded(splats.harmonics[:, 0])
         alphas = OPAQUE * np.sqrt(splats.opacities) if version == 3 else 255 * splats.opacities
         add("sh0", "sh0", np.column_stack([indices, nearest_bytes(alphas)]))
         if splats.sh_degree:
-            meta["shN"], centres, labels = _palette(splats)
+            with stage(0.25, 0.95):
+                meta["shN"], centres, labels = _palette(splats)
             add("shN", "shN_centroids", centres)
             add("shN", "shN_labels", labels)
 

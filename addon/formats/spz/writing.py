@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...files import replacing
 from ...splats import Bytes, Doubles, Splats
 from ...splats.blocks import blocks, in_parallel
+from ...splats.progress import counted, stage
 from ...splats.subsets import subset
 from ...splats.transform import standing
 from ..packing import smallest_three
@@ -32,10 +33,11 @@ def write_spz(path: Path, splats: Splats) -> None:
     bits, extensions = _fractional_bits(splats, path), _frame_extension(splats.up)
     flags = layout.ANTIALIASED * splats.antialiased | layout.HAS_EXTENSIONS * bool(extensions)
     header = layout.HEADER.pack(layout.MAGIC, VERSION, len(splats), splats.sh_degree, bits, flags, 0)
-    by_block = in_parallel(lambda block: _encode(subset(splats, block), bits), blocks(len(splats)))
-    pieces = [piece for array in zip(*by_block, strict=True) for piece in array]
-    with replacing(path) as stream:
-        _write_gzip(stream, [header, *pieces, extensions])
+    with stage(0, 0.4):
+        by_block = in_parallel(lambda block: _encode(subset(splats, block), bits), blocks(len(splats)))
+        pieces = [piece for array in zip(*by_block, strict=True) for piece in array]
+    with stage(0.4, 1), replacing(path) as stream:
+        _write_gzip(stream, counted([header, *pieces, extensions]))
 
 
 def _fractional_bits(splats: Splats, path: Path) -> int:
