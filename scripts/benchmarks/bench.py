@@ -7,6 +7,7 @@ import json
 import math
 import sys
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,8 @@ from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.splats import Camera, Splats
 
 from .catalogue import PARTS, Options
+from .clock import Step, Timing, timed
+from .processes import run
 from .results import SKIPPED_STATUS, Results
 
 if TYPE_CHECKING:
@@ -58,6 +61,28 @@ class Bench:
 
     def seconds_for_peer(self) -> float:
         return min(self.seconds_left(), self.options.peer_seconds or math.inf)
+
+    def wants(self, name: str) -> bool:
+        return not self.options.only or any(word.lower() in name.lower() for word in self.options.only)
+
+    def fastest(self, work: Step) -> Timing:
+        return min(timed(work) for _ in range(self.options.repeats))
+
+    def peer_timing(
+        self, command: Sequence[object], ours: Timing, repeats: int = 1, folder: Path | None = None
+    ) -> tuple[Timing, bool]:
+        """The fastest, and whether it finished before `--stop-at` times our time."""
+        limit = self.options.stop_at and self.options.stop_at * ours.seconds
+        outputs, timings = list[list[str] | None](), list[Timing]()
+        while len(timings) < repeats and None not in outputs:
+            timings.append(timed(lambda: outputs.append(run(command, limit, cwd=folder))))
+        return min(timings), None not in outputs
+
+    def add_gap(self, name: str, size: str, ours: Timing, beside: str, other: Timing) -> None:
+        """A feature's time and that of a peer or a floor, for `gaps` to rank."""
+        others = {f"other_{key}": value for key, value in vars(other).items()}
+        ratio = ours.seconds / other.seconds
+        self.results.add("timed", name, size=size, **vars(ours), beside=beside, **others, ratio=ratio)
 
     def add_point(
         self,

@@ -31,11 +31,18 @@ PARTS = {
     "litegs": Part("peers:litegs", "PSNR against time of LiteGS"),
     "opensplat": Part("peers:opensplat", "PSNR against time of OpenSplat"),
     "ply": Part("ply:ply", "reading and writing a PLY, beside moving its bytes", False),
-    "viewport": Part("checks:in_blender", "the viewport's frame rate, beside Blender's own splats", False, needs="bpy"),
-    "render": Part("checks:in_blender", "the time of a final frame, beside Cycles", False, needs="bpy"),
-    "preview": Part("checks:preview", "what the live preview costs training", needs="bpy"),
+    "interfaces": Part("interfaces:interfaces", "operators and commands, beside floors", False, needs="bpy"),
+    "formats": Part("formats:formats", "conversions and their errors, beside splat-transform", False, needs="bpy"),
+    "poses": Part("poses:poses", "solving a capture's photos, beside pycolmap's default pipeline", needs="pycolmap"),
+    "editing": Part("editing:editing", "each editing operator, beside copying the splats", False, needs="bpy"),
+    "viewport": Part("viewport:viewport", "a frame of the viewport, beside Blender's own splats", False, needs="bpy"),
+    "render": Part("render:render", "a final frame, beside Cycles", False, needs="bpy"),
+    "enabling": Part("enabling:enabling", "Blender's start with and without the add-on", False, needs="bpy"),
+    "preview": Part("preview:preview", "what the live preview costs training", needs="bpy"),
+    "scale": Part("checks:scale", "each job at its usual size and at ten times that", False, needs="bpy"),
     "plot": Part("plot:plot", "the curves so far, as a picture", needs="matplotlib"),
     "targets": Part("targets:targets", "the results so far, as ratios beside the targets"),
+    "gaps": Part("gaps:gaps", "the features timed so far, the furthest behind first", False),
 }
 
 
@@ -57,8 +64,17 @@ class Options:
     points: int
     splats: int
     frame: list[int]
+    counts: list[int]
+    photos: list[int]
+    ply: str | None
+    repeats: int
+    only: list[str] | None
+    cpu_time: bool
     peer_steps: int | None
     peer_seconds: float | None
     goal: float | None
     litegs: str | None
     opensplat: str | None
+    splat_transform: str | None
+    stop_at: float | None
+    blender: str | None

@@ -1,4 +1,4 @@
-"""The parts that check rather than time, and those that another script measures."""
+"""The parts that check rather than time."""
 
 import importlib.metadata
 import os
@@ -62,16 +62,6 @@ def sanitizer(bench: Bench) -> None:
         raise SystemExit(f"not clean under {', '.join(unclean)}")
 
 
-def in_blender(bench: Bench) -> None:
-    _run_script(bench, "--counts", bench.options.splats)
-
-
-def preview(bench: Bench) -> None:
-    settings = bench.settings(bench.options.scene)
-    _run_script(bench, bench.options.capture, "--preset", settings.preset, "--steps", settings.steps)
-
-
-def _run_script(bench: Bench, *arguments: object) -> None:
-    """The one that has the part's name."""
-    script = ROOT / f"scripts/benchmarks/{bench.options.part}.py"
-    raise SystemExit(follow([sys.executable, script, *arguments, "--size", *bench.options.frame], None))
+def scale(bench: Bench) -> None:
+    only = ["--only", *bench.options.only] if bench.options.only else []
+    raise SystemExit(follow([sys.executable, ROOT / "scripts/benchmarks/scale.py", *only], None))

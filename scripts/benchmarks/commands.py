@@ -16,7 +16,7 @@ from splatsmith.addon.jobs.wire import decode
 from splatsmith.addon.worker.commands.options import flag
 
 from .bench import Bench
-from .processes import follow, python_command
+from .processes import SPLATSMITH, follow
 
 
 def commands(bench: Bench) -> None:
@@ -48,9 +48,7 @@ def _train(bench: Bench, preset: str) -> tuple[float, dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         paths = [bench.options.capture, "--output", Path(folder, "scene.ply")]
         began = time.perf_counter()
-        status = follow(
-            [*python_command("addon.worker.cli"), "train", *paths, "--holdout", "--json", *flags], None, on_line
-        )
+        status = follow([*SPLATSMITH, "train", *paths, "--holdout", "--json", *flags], None, on_line)
         seconds = time.perf_counter() - began
     if status:
         raise SystemExit(f"training with {preset} ended with status {status}")

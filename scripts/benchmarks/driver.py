@@ -14,13 +14,18 @@ from .catalogue import PARTS, Options
 from .processes import follow, python_command
 from .results import SKIPPED_STATUS, Results
 
+# Where bytecode is not kept, every command would be timed compiling its libraries.
+ENVIRONMENT = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": ""}
+
 
 def main(description: str, **defaults: Any) -> int:
     """The exit status is 1 if a part failed or ran out of time."""
-    parser = _parser(description)
+    parser = make_parser(description)
     parser.set_defaults(**defaults)
     given = vars(parser.parse_args())
     captures, parts = given.pop("captures"), given.pop("parts")
+    if not captures and parts is defaults["parts"]:
+        parts = [part for part in parts if not PARTS[part].for_each_capture]
     if not captures and (needy := [part for part in parts if PARTS[part].for_each_capture]):
         parser.error(f"a capture is needed for {', '.join(needy)}")
     Path(given["out"]).mkdir(parents=True, exist_ok=True)
@@ -47,7 +52,7 @@ def _run(options: Options) -> str:
 
         show(f"\n## {options.part}: {PARTS[options.part].summary} {options.capture}".rstrip())
         command = [*python_command("scripts.benchmarks.bench"), json.dumps(asdict(options))]
-        status = follow(command, options.limit, show, env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"})
+        status = follow(command, options.limit, show, env=os.environ | ENVIRONMENT)
     outcome = {0: "done", SKIPPED_STATUS: "skipped", None: "out of time"}.get(status, "failed")
     reason = last_line if status else None
     Results(options).add("part", options.part, outcome=outcome, seconds=time.time() - options.started, reason=reason)
@@ -77,7 +82,7 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _parser(description: str) -> argparse.ArgumentParser:
+def make_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description,
         epilog="parts:\n" + "\n".join(f"  {name:13}{part.summary}" for name, part in PARTS.items()),
@@ -98,11 +103,20 @@ def _parser(description: str) -> argparse.ArgumentParser:
     option("--max-size", "of the photos' longer side", type=_count, default=1600)
     option("--seed", "of training", type=int, default=0)
     option("--points", "scores along a curve", type=_count, default=20)
-    option("--splats", "for memory, frames, ply, viewport and render", type=_count, default=1_000_000)
-    option("--frame", "for frames, viewport and render", type=_count, nargs=2, default=[1920, 1080], metavar=("W", "H"))
+    option("--splats", "for memory, frames and ply", type=_count, default=1_000_000)
+    option("--frame", "of renders and generated photos", type=_count, nargs=2, default=[1920, 1080], metavar=("W", "H"))
+    option("--counts", "of generated splats", type=_count, nargs="+", default=[100_000, 1_000_000])
+    option("--photos", "of generated captures", type=_count, nargs="+", default=[20, 200])
+    option("--ply", "a splat file to use in place of generated splats", type=_existing)
+    option("--repeats", "of each feature's timing", type=_count, default=3)
+    option("--only", "time the features that have one of these in their name", nargs="+", metavar="WORD")
+    option("--cpu-time", "rank the gaps by CPU time, as on a busy machine", action="store_true")
     option("--peer-steps", "in place of a peer's usual number", type=_count)
     option("--peer-seconds", "stop a peer's training after this long", type=_count)
     option("--goal", "a PSNR at which to compare with the peers, besides their best", type=float)
     option("--litegs", "the folder of a built LiteGS", type=_existing)
     option("--opensplat", "an OpenSplat binary", type=_existing)
+    option("--splat-transform", "the program of that name, from npm", type=_existing)
+    option("--stop-at", "stop the peer of formats or poses at this many times our time", type=float)
+    option("--blender", "a Blender binary with the add-on enabled, for enabling", type=_existing)
     return parser

@@ -1,32 +1,19 @@
-"""The time of each editing operator, beside a floor: one copy of the point cloud's bytes into new memory.
+"""The time of each editing operator, beside a floor: one copy of the point cloud's bytes into new memory."""
 
-Run it with a Python that has bpy. A figure is the operator from its call until the scene has been evaluated again, with
-its undo step, on splats of degree 3. Drawing them again is not included.
-"""
-
-import argparse
-import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import bpy
 import numpy as np
 
-import splatsmith
 from splatsmith.addon.blender.pointcloud import to_object
-from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.splats import Splats
-from splatsmith.scripts.benchmarks.viewport import normalised, shell
+
+from .bench import Bench
+from .clock import Step
+from .generated import scenes
+from .in_blender import OURS, addon, clicked, operator_timing
 
 FLOATS_A_SPLAT = 60
-OURS = bpy.ops.splatsmith
-
-type Step = Callable[[], object]
-
-
-def clicked(operator: Callable[..., object], **properties: object) -> Step:
-    return partial(operator, "EXEC_DEFAULT", True, **properties)
 
 
 def turn() -> None:
@@ -86,14 +73,6 @@ CASES: dict[str, tuple[Step | None, Step]] = {
 }
 
 
-def seconds(work: Step, clock: Callable[[], float]) -> float:
-    bpy.context.view_layer.update()
-    start = clock()
-    work()
-    bpy.context.view_layer.update()
-    return clock() - start
-
-
 def set_stage(splats: Splats) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     object = to_object(splats, "Splats")
@@ -102,39 +81,11 @@ def set_stage(splats: Splats) -> None:
     bpy.context.view_layer.objects.active = object
 
 
-def measure(splats: Splats, names: list[str], clock: Callable[[], float]) -> list[str]:
-    """A column of the table."""
-    block = np.ones((len(splats), FLOATS_A_SPLAT), np.float32)
-    floor = min(seconds(block.copy, clock) for _ in range(3))
-    cells = [f"{len(splats):,} splats", "---", f"{floor:.3f} s"]
-    for prepare, work in map(CASES.__getitem__, names):
-        set_stage(splats)
-        if prepare:
-            prepare()
-        bpy.ops.ed.undo_push()
-        taken = seconds(work, clock)
-        cells.append(f"{taken:.3f} s, {taken / max(floor, 1e-9):.1f}x")
-    return cells
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--counts", type=int, nargs="+", default=[300_000, 3_000_000])
-    parser.add_argument("--ply", type=Path, help="a scene to edit, in place of the generated ones")
-    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), metavar="NAME", help="rows to time")
-    parser.add_argument("--cpu-time", action="store_true", help="count all threads' time, as on a busy machine")
-    arguments = parser.parse_args()
-
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    splatsmith.register()
-    clock = time.process_time if arguments.cpu_time else time.perf_counter
-    scenes = [normalised(read_ply(arguments.ply))] if arguments.ply else map(shell, arguments.counts)
-    columns = [measure(splats, arguments.only, clock) for splats in scenes]
-    splatsmith.unregister()
-    print(f"\nBlender {bpy.app.version_string}\n")
-    for row in zip(["Operator", "---", "Floor: a copy", *arguments.only], *columns, strict=True):
-        print(f"| {' | '.join(row)} |")
-
-
-if __name__ == "__main__":
-    main()
+def editing(bench: Bench) -> None:
+    with addon(bench):
+        for splats in scenes(bench.options):
+            floor = bench.fastest(np.ones((len(splats), FLOATS_A_SPLAT), np.float32).copy)
+            for name in filter(bench.wants, CASES):
+                prepare, work = CASES[name]
+                ours = operator_timing(bench, work, partial(set_stage, splats), prepare)
+                bench.add_gap(name, f"{len(splats):,} splats", ours, "a copy", floor)

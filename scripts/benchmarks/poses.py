@@ -4,18 +4,18 @@ Each figure is a whole process, from its start until the model is written. The p
 similarity that best aligns the cameras; positions are in parts of the cameras' radius.
 """
 
-import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from splatsmith.addon.capture import Capture, read_capture
-from splatsmith.addon.launch import python_command
+
+from .bench import Bench, Skipped
+from .clock import timed
+from .processes import SPLATSMITH, run
 
 DEFAULT_PIPELINE = """
 import pycolmap
@@ -24,12 +24,6 @@ pycolmap.extract_features("database.db", "images")
 pycolmap.match_exhaustive("database.db")
 pycolmap.incremental_mapping("database.db", "images", "sparse")
 """
-
-
-def seconds(command: list[str], folder: Path, most: float | None = None) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, timeout=most, check=True)
-    return time.perf_counter() - start
 
 
 def pose_errors(solved: Capture, reference: Capture) -> tuple[float, float]:
@@ -46,43 +40,20 @@ def pose_errors(solved: Capture, reference: Capture) -> tuple[float, float]:
     return float(np.median(misses)), float(np.degrees(np.arccos(np.clip((np.median(traces) - 1) / 2, -1, 1))))
 
 
-def row(name: str, taken: float, ours: float, folder: Path, reference: Capture) -> str:
-    solved = read_capture(folder)
-    position, rotation = pose_errors(solved, reference)
-    counts = f"{len(solved.views):,} of {len(reference.views):,} | {len(solved.seed_positions):,}"
-    return f"| {name} | {taken:.1f} s | {taken / ours:.1f}x | {counts} | {position:.2%} | {rotation:.2f}° |"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("capture", type=Path, help="a folder with images/ and a model of them")
-    parser.add_argument("--stop-at", type=float, metavar="N", help="stop the default pipeline at N times our time")
-    parser.add_argument("--output", type=Path, help="a new folder in which to keep our result")
-    arguments = parser.parse_args()
-    if arguments.output and arguments.output.exists():
-        parser.error("--output exists, and a finished solve would be reused instead of timed")
-    reference, photos = read_capture(arguments.capture), arguments.capture.absolute() / "images"
-
+def poses(bench: Bench) -> None:
+    photos = Path(bench.options.capture, "images")
+    if not photos.is_dir():
+        raise Skipped(f"{photos} is not a folder")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        solved = arguments.output.absolute() if arguments.output else folder / ".ours"
-        ours = seconds([*python_command("addon.worker.cli"), "solve", str(photos), "--output", str(solved)], folder)
-        print(f"\n{arguments.capture}, on {os.cpu_count()} threads\n")
-        print(
-            "| | Time | Over ours | Photos placed | Points | Position error | Rotation error |",
-            "|---" * 7 + "|",
-            sep="\n",
-        )
-        print(row("Splatsmith", ours, ours, solved, reference), flush=True)
-        (folder / "images").symlink_to(photos, target_is_directory=True)
-        most = None if arguments.stop_at is None else arguments.stop_at * ours
-        try:
-            default = seconds([sys.executable, "-c", DEFAULT_PIPELINE], folder, most)
-        except subprocess.TimeoutExpired:
-            print(f"| pycolmap's default | stopped at {most:.1f} s | over {arguments.stop_at:g}x | | | | |")
-        else:
-            print(row("pycolmap's default", default, ours, folder, reference))
-
-
-if __name__ == "__main__":
-    main()
+        solved, theirs = Path(name, "ours"), Path(name, "theirs")
+        ours = timed(partial(run, [*SPLATSMITH, "solve", photos, "--output", solved]))
+        theirs.mkdir()
+        (theirs / "images").symlink_to(photos, target_is_directory=True)
+        other, finished = bench.peer_timing([sys.executable, "-c", DEFAULT_PIPELINE], ours, folder=theirs)
+        size, beside = f"{len(bench.capture.views):,} photos", "pycolmap's default" + ", stopped" * (not finished)
+        bench.add_gap(f"solve {photos.parent.name}", size, ours, beside, other)
+        for solver, folder in [("Splatsmith", solved), ("pycolmap's default", theirs)][: 1 + finished]:
+            capture = read_capture(folder)
+            position, degrees = pose_errors(capture, bench.capture)
+            counts = {"placed": len(capture.views), "points": len(capture.seed_positions)}
+            bench.results.add("poses", solver, **counts, position_error=position, rotation_error=degrees)

@@ -14,6 +14,12 @@ import psutil
 ROOT = Path(__file__).resolve().parents[2]
 # By its path, since a bare checkout is not importable as `splatsmith` until this command has made it so.
 python_command: Callable[[str], list[str]] = runpy.run_path(str(ROOT / "addon/launch.py"))["python_command"]
+SPLATSMITH = python_command("addon.worker.cli")
+
+
+def floor_command(work: Callable[[Path], None], path: Path) -> list[object]:
+    """Starts Python for one of raw.py's functions."""
+    return [*python_command("scripts.benchmarks.raw"), work.__name__, path]
 
 
 def follow(
@@ -39,6 +45,14 @@ def follow(
             timer.cancel()
             end()
     return None if expired.is_set() else process.returncode
+
+
+def run(command: Sequence[object], seconds: float | None = None, **options: Any) -> list[str] | None:
+    """The lines of output, or None if the time ran out. A failure ends the part."""
+    lines: list[str] = []
+    if status := follow(command, seconds, lines.append, **options):
+        raise SystemExit("\n".join([f"{command} failed:", *lines]))
+    return None if status is None else lines
 
 
 def _kill_with_descendants(pid: int) -> None:

@@ -1,16 +1,13 @@
 """Both commands on the CPU, at a tiny size."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 from PIL import Image
 
 from splatsmith.addon.launch import PACKAGE_FOLDER
 from splatsmith.scripts.benchmarks.floors import STAGES
+from splatsmith.tests.scripts.running import run_script
 from splatsmith.tests.synthetic import write_capture
 
 TINY = "--device cpu --presets standard:30 --scene standard:30 --points 2 --splats 2000 --frame 96 54 --tests sort"
@@ -22,14 +19,7 @@ def capture(tmp_path_factory):
 
 
 def run(script, capture, out, *more):
-    command = [sys.executable, script, capture, *TINY.split(), "--out", out, *more]
-    alone = os.environ | {"OMP_NUM_THREADS": "1"}  # threads add gradients up in any order, so their runs differ
-    finished = subprocess.run(command, capture_output=True, text=True, check=False, cwd=out.parent, env=alone)
-    print(finished.stdout, finished.stderr)
-    tables = {}
-    for row in map(json.loads, (out / "results.jsonl").read_text().splitlines()):
-        tables.setdefault(row["table"], {})[row["name"]] = row
-    return finished.returncode, tables
+    return run_script(script, out, capture, *TINY.split(), *more)
 
 
 def test_the_gpu_check_runs_from_a_copy_under_any_name(capture, tmp_path):
