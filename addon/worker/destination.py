@@ -25,7 +25,7 @@ class Destination:
 
     def unfinished(self, step: int) -> Path:
         """Where the result so far goes. Only a finished run replaces what is already at the output."""
-        if not self.output.exists():
+        if not os.path.lexists(self.output):  # pathlib would raise if the drive has gone
             return self.output
         return unused(self.output.with_stem(f"{self.output.stem}.step{step}"))
 
@@ -84,7 +84,7 @@ class Destination:
 def unused(path: Path) -> Path:
     """The path itself, or else the first of NAME-2.EXT, NAME-3.EXT and so on that is free."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([path], numbered) if not each.exists())
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
 
 
 def _holds_splats(path: Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 import bpy
 import pytest
 
+import splatsmith
 from splatsmith.addon.blender import preferences
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import tree
@@ -48,9 +49,19 @@ input()
 """
 
 
+@pytest.fixture(scope="module")
+def addon():
+    """Registered once, so that the tests share a warm worker."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    splatsmith.register()
+    yield
+    splatsmith.unregister()
+
+
 @pytest.fixture
 def key(addon, tmp_path):
     """Of an imported capture."""
+    bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path / "garden", "transforms")))
     return runs.key(bpy.context.scene, bpy.context.object)
 
@@ -94,27 +105,6 @@ def test_a_second_blender_keeps_its_run_even_when_it_is_killed(key, tmp_path):
     assert Path(bpy.context.object[tree.RESULT]["output"]).parent == job.checkpoint.parent
 
 
-def test_a_worker_that_is_killed_or_freezes_can_be_resumed(key, monkeypatch):
-    os.kill(start(**ENDLESS).task.pid, signal.SIGKILL)  # before its first checkpoint
-    run_timer()
-    assert "was killed" in state.messages[0].text
-
-    start(resume=True)
-    stop()
-    checkpoint = runs.resumable(key).checkpoint.read_bytes()
-    worker = start(resume=True).task
-    os.kill(worker.pid, signal.SIGSTOP)
-    try:
-        monkeypatch.setattr(watchdog, "TICK_SECONDS", 0.005)
-        run_timer(until=lambda: state.messages and state.messages[-1].text == watchdog.SEEMS_STUCK)
-        assert worker.alive
-    finally:
-        stop()
-    assert state.messages[0].text.startswith(watchdog.WAS_STUCK)
-    assert has_ended(worker.pid)
-    assert runs.resumable(key).checkpoint.read_bytes() == checkpoint
-
-
 def test_a_blend_file_chooses_no_program_and_no_place_to_write(key, tmp_path):
     parent, victim = bpy.context.object, tmp_path / "victim.ply"
     victim.write_text("untouched")
@@ -139,6 +129,27 @@ def test_a_blend_file_chooses_no_program_and_no_place_to_write(key, tmp_path):
     assert drivers
     assert all(driver.is_simple_expression for driver in drivers)
     assert not bpy.data.texts
+
+
+def test_a_worker_that_is_killed_or_freezes_can_be_resumed(key, monkeypatch):
+    os.kill(start(**ENDLESS).task.pid, signal.SIGKILL)  # before its first checkpoint
+    run_timer()
+    assert "was killed" in state.messages[0].text
+
+    start(resume=True)
+    stop()
+    checkpoint = runs.resumable(key).checkpoint.read_bytes()
+    worker = start(resume=True).task
+    os.kill(worker.pid, signal.SIGSTOP)
+    try:
+        monkeypatch.setattr(watchdog, "TICK_SECONDS", 0.005)
+        run_timer(until=lambda: state.messages and state.messages[-1].text == watchdog.SEEMS_STUCK)
+        assert worker.alive
+    finally:
+        stop()
+    assert state.messages[0].text.startswith(watchdog.WAS_STUCK)
+    assert has_ended(worker.pid)
+    assert runs.resumable(key).checkpoint.read_bytes() == checkpoint
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{}", '{"version": 1, "output": 3}', '{"version": 2}'])

@@ -13,5 +13,5 @@ def capture(tmp_path_factory):
 @pytest.fixture
 def job(capture, tmp_path):
     """On a step clock, it saves a checkpoint about every twenty steps."""
-    settings = TrainSettings(steps=400, holdout=True, device="cpu", checkpoint_seconds=20)
+    settings = TrainSettings(steps=400, max_size=32, holdout=True, device="cpu", checkpoint_seconds=20)
     return TrainJob(str(capture), str(tmp_path / "scene.ply"), settings)

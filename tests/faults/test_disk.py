@@ -33,19 +33,19 @@ def public(capture):
 
 @needs_fork
 def test_a_disk_that_fills_late_leaves_the_last_checkpoint(job, tmp_path):
-    *events, failure = Forked("on_a_full_disk", job, 350)
+    *events, failure = Forked("on_a_full_disk", job := short(job, steps=120), 60)
     assert Stage(WAITING_STAGE) not in events
     assert sum(isinstance(event, Note) and "cannot be written" in event.message for event in events) == 1
     assert (failure.bad_input, job.output in failure.message, "resume" in failure.message) == (True, True, True)
     assert list(tmp_path.iterdir()) == [job.checkpoint]
     assert not run(replace(job, resume=True), client := Client()).result["stopped"]
-    assert client.of(Figures)[0].step > 300
+    assert client.of(Figures)[0].step > 30
 
 
 @needs_fork
 @pytest.mark.parametrize("room_returns", [True, False])
 def test_much_unsaved_training_waits_for_room_or_for_stop(job, room_returns):
-    *events, last = Forked("on_a_full_disk", job, 1, room_returns)
+    *events, last = Forked("on_a_full_disk", short(job, steps=100), 1, room_returns)
     assert Stage(WAITING_STAGE) in events
     if room_returns:
         assert len(read_ply(Path(job.output))) == last.result["splats"]

@@ -9,15 +9,25 @@ import torch
 
 from splatsmith.addon.formats.ply_tables import column_names, columns, read_tables
 from splatsmith.addon.jobs.events import Failure, Figures, Note
+from splatsmith.addon.jobs.jobs import TrainJob
 from splatsmith.addon.raster.table import HARMONICS, LOG_SCALE, POSITION
+from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import Trainer
 from splatsmith.addon.worker.run import run
 from splatsmith.tests.step_clock import Client
 
+SETTINGS = TrainSettings(steps=120, max_size=32, holdout=True, device="cpu", checkpoint_seconds=20)
+
 
 @pytest.fixture
 def job(job):
-    return replace(job, settings=replace(job.settings, steps=120))
+    return replace(job, settings=SETTINGS)
+
+
+@pytest.fixture(scope="module")
+def usual_psnr(capture, tmp_path_factory):
+    output = tmp_path_factory.mktemp("usual") / "scene.ply"
+    return run(TrainJob(str(capture), str(output), SETTINGS), Client()).result["psnr"]
 
 
 @pytest.fixture
@@ -53,13 +63,12 @@ def notes(client):
         (119, POSITION, torch.nan, "not finite"),  # such splats are not drawn, so the loss stays a number
     ],
 )
-def test_training_goes_back_and_recovers(job, spoil, step, fields, value, cause):
-    usual = run(job, Client()).result
+def test_training_goes_back_and_recovers(job, usual_psnr, spoil, step, fields, value, cause):
     spoil(step, fields, value, splats=100)
     result = run(job, client := Client()).result
     assert cause in notes(client)
     assert (result["stopped"], is_finite(result)) == (False, True)
-    assert result["psnr"] > usual["psnr"] - 1
+    assert result["psnr"] > usual_psnr - 1
     assert np.isfinite([figures.loss for figures in client.of(Figures)]).all()
 
 

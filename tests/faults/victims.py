@@ -89,7 +89,7 @@ def on_a_full_disk(send, job, step, room_returns=False):
             else:
                 victim.stopping = True
 
-    rescue.RETRY_TENTHS = 1
+    rescue.RETRY_TENTHS, rescue.WORTH_WAITING_SECONDS = 1, 90
     send(run(job, victim := Victim(follow, step, partial(limit_files, 1000))))
 
 
@@ -138,7 +138,18 @@ def held_up_command(send, job, manner, log):
     hold_up(send, manner, job.checkpoint)
     sys.stdout = sys.stderr = log.open("w", buffering=1)
     return cli.main(
-        ["train", job.capture, "-o", job.output, "--steps", "400", "--holdout", "--device", "cpu", "--json"]
+        [
+            "train",
+            job.capture,
+            "-o",
+            job.output,
+            "--steps=400",
+            "--max-size=32",
+            "--holdout",
+            "--device",
+            "cpu",
+            "--json",
+        ]
     )
 
 

@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from os.path import lexists  # pathlib raises if a folder is out of reach
 from pathlib import Path
 
 import bpy
@@ -72,16 +73,12 @@ def resumable(key: str) -> TrainJob | None:
 def _has_ended(job: TrainJob) -> bool:
     """Not while another Blender trains it, or is just starting to: then its folder has nothing of the worker's yet."""
     output = Path(job.output)
-    return not is_claimed(job.checkpoint) and (_is_unfinished(job) or _exists(output) or not _exists(output.parent))
+    return not is_claimed(job.checkpoint) and (_is_unfinished(job) or lexists(output) or not lexists(output.parent))
 
 
 def _is_unfinished(job: TrainJob) -> bool:
     """Also while it is under way, and if it was killed before its first checkpoint."""
-    return _exists(job.checkpoint) or _exists(claim_file(job.checkpoint))
-
-
-def _exists(path: Path) -> bool:
-    return os.path.exists(path)  # noqa: PTH110 (pathlib raises if the folder is out of reach)
+    return lexists(job.checkpoint) or lexists(claim_file(job.checkpoint))
 
 
 def _recorded(key: str) -> Iterator[tuple[Path, TrainJob]]:
