@@ -76,14 +76,17 @@ def hide_spheres(cloud: bpy.types.PointCloud) -> None:
     write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
 
 
-def from_pointcloud(cloud: bpy.types.PointCloud) -> Splats:
-    """The splats of an original or evaluated point cloud, in its object's frame."""
+def from_pointcloud(cloud: bpy.types.PointCloud, bands: bool = True) -> Splats:
+    """The splats of an original or evaluated point cloud, in its object's frame.
+
+    Without the higher `bands` they are a quarter of the size.
+    """
     if cloud.get(VERSION, FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{cloud.name}: was saved by a newer Splatsmith")
     if not holds_splats(cloud):
         raise InputError(f"{cloud.name}: is a plain point cloud, without the attributes of splats")
     base = attributes.read(cloud, BASE)
-    harmonics = np.empty((len(base), _harmonic_terms(cloud), 3), np.float32)
+    harmonics = np.empty((len(base), _harmonic_terms(cloud) if bands else 1, 3), np.float32)
     harmonics[:, 0] = base[:, :3]
     spare = np.empty((len(base), 3), np.float32)
     for term in counted(range(1, harmonics.shape[1])):

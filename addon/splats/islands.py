@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from .arrays import Floats
-from .blocks import blocks
+from .blocks import blocks, for_each_block
 from .progress import stage
 from .space import Space
 from .splats import Splats
@@ -51,9 +51,9 @@ def island_sizes(splats: Splats, strength: float) -> Floats:
     """For each splat, the number of splats in the largest island that it touches. More `strength` cuts more bridges."""
     with stage(0, 0.3):
         grid = _fitting_grid(splats.positions, strength)
-        homes = grid.cells(splats.positions)
+        homes = np.concatenate(for_each_block(len(splats), lambda block: grid.cells(splats.positions[block])))
     with stage(0.3, 0.9):
-        cover = _cover(splats, grid)
+        cover = _cover(splats, grid, homes)
     counts = np.bincount(homes, minlength=len(cover))
     solid = np.flatnonzero(
         (cover > strength * min(SOLID * np.median(cover[homes]), CLEARLY_SOLID)) | (counts > CELL_MATES)
@@ -84,23 +84,29 @@ def _fitting_grid(positions: Floats, strength: float) -> Grid:
     return Grid(space, round(side * np.clip(strength, 0.25, 2) ** 0.5))
 
 
-def _cover(splats: Splats, grid: Grid) -> Floats:
+def _cover(splats: Splats, grid: Grid, homes: Indices) -> Floats:
     """How many times over the splats in each cell would cover one of its faces."""
-    _, short, long = np.sort(splats.scales, axis=1).T / grid.widths(splats.positions)
+
+    def in_cells(block: slice) -> Floats:
+        return np.sort(splats.scales[block], axis=1).T[1:] / grid.widths(splats.positions[block])
+
+    with stage(0, 0.6):
+        short, long = np.hstack(for_each_block(len(splats), in_cells))
     areas = 2 * np.pi * splats.opacities * short * long
     wanted = np.minimum(np.ceil(4 * short) * np.ceil(4 * long), MOST_SAMPLES) * (long > 0.5)
     counts = (wanted * min(1, ALL_SAMPLES / (wanted.sum() + 1))).astype(np.intp)
     cover = np.zeros(grid.side**3, np.float32)
-    np.add.at(cover, grid.cells(splats.positions), (areas / (counts + 1)).astype(np.float32))
+    np.add.at(cover, homes, (areas / (counts + 1)).astype(np.float32))
 
     large = np.flatnonzero(counts)
     pattern = np.random.default_rng(0).standard_normal((MOST_SAMPLES, 3), np.float32)
     axes = (rotation_matrices(splats.rotations[large]) * splats.scales[large, None, :]).astype(np.float32)
     centres, shares = splats.positions[large], (areas[large] / (counts[large] + 1)).astype(np.float32)
     owners, numbers = spread(counts[large])
-    for block in blocks(len(owners)):
-        offsets = np.einsum("nij,nj->ni", axes.take(owners[block], axis=0), pattern.take(numbers[block], axis=0))
-        np.add.at(cover, grid.cells(centres.take(owners[block], axis=0) + offsets), shares[owners[block]])
+    with stage(0.7, 1):
+        for block in blocks(len(owners)):
+            offsets = np.einsum("nij,nj->ni", axes.take(owners[block], axis=0), pattern.take(numbers[block], axis=0))
+            np.add.at(cover, grid.cells(centres.take(owners[block], axis=0) + offsets), shares[owners[block]])
     return cover
 
 

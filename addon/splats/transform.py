@@ -8,12 +8,14 @@ import numpy as np
 from .arrays import Doubles, Floats
 from .blocks import for_each_block
 from .harmonics import turning_matrix
+from .progress import stage
 from .splats import Splats
 
 EVEN = 1e-6  # scale factors this close count as one: Blender's matrices are float32
 FAR = 1e4  # float32 steps by a thousandth out here
 SWEEPS = 4  # of Jacobi's method, which by then has reached float32's precision
 SQUARE = 1e-5  # the largest cosine between axes that count as perpendicular
+TILE = 32  # splats in one matrix product: too few for BLAS to start its threads, which spin on after their work
 
 
 def transformed(splats: Splats, matrix: Doubles) -> Splats:
@@ -42,8 +44,10 @@ def transformed(splats: Splats, matrix: Doubles) -> Splats:
         else:
             scales[block], rotations[block] = _stretched(splats.scales[block], splats.rotations[block], linear)
 
-    for_each_block(len(splats), move)
-    harmonics = _turned(splats.harmonics, turning_matrix(orthogonal, splats.sh_degree).astype(np.float32))
+    with stage(0, 0.3):
+        for_each_block(len(splats), move)
+    with stage(0.3, 1):
+        harmonics = _turned(splats.harmonics, turning_matrix(orthogonal, splats.sh_degree).astype(np.float32))
     up = None if splats.up is None else orthogonal @ splats.up
     return Splats(positions, scales, rotations, splats.opacities, harmonics, origin, splats.antialiased, up)
 
@@ -115,11 +119,19 @@ def _left_product(quaternion: Doubles) -> Doubles:
 def _turned(harmonics: Floats, turning: Floats) -> Floats:
     """Each splat's coefficients count as one row, since NumPy is slow over a stack of small matrices."""
     rows = harmonics.reshape(len(harmonics), 3 * len(turning))
-    signs = np.diagonal(turning)
-    with np.errstate(all="ignore"):
-        if np.array_equal(turning, np.diag(signs)):
-            return np.asarray(rows * signs.repeat(3)).reshape(harmonics.shape)
-        return np.asarray(rows @ np.kron(turning.T, np.eye(3, dtype=np.float32))).reshape(harmonics.shape)
+    turned, matrix = np.empty(rows.shape, np.float32), np.kron(turning.T, np.eye(3, dtype=np.float32))
+    signs = np.diagonal(matrix).copy()
+
+    def flip(block: slice) -> None:
+        np.multiply(rows[block], signs, out=turned[block])
+
+    def turn(block: slice) -> None:
+        cut, tiles = block.stop - (block.stop - block.start) % TILE, (-1, TILE, len(matrix))
+        np.matmul(rows[block.start : cut].reshape(tiles), matrix, out=turned[block.start : cut].reshape(tiles))
+        turned[cut : block.stop] = rows[cut : block.stop] @ matrix
+
+    for_each_block(len(rows), flip if np.array_equal(matrix, np.diag(signs)) else turn)
+    return turned.reshape(harmonics.shape)
 
 
 def _stretched(scales: Floats, rotations: Floats, linear: Doubles) -> tuple[Floats, Doubles]:

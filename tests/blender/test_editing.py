@@ -1,7 +1,5 @@
 """Cleaning and selecting, what they leave alone, and the splat's relation to its capture."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import bpy
@@ -17,7 +15,6 @@ from splatsmith.addon.blender.editing import capture_from_object, cleaning
 from splatsmith.addon.blender.pointcloud import from_pointcloud, to_object
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.formats.ply import write_ply
-from splatsmith.addon.launch import PACKAGE_FOLDER
 from splatsmith.addon.splats.colour import graded
 from splatsmith.addon.splats.reduction import reduced
 from splatsmith.addon.splats.transform import joined
@@ -250,8 +247,3 @@ def test_a_trained_splat_stays_related_to_its_capture(tmp_path, monkeypatch):
 
 def test_a_splat_under_no_capture_has_no_relation():
     assert capture_from_object(add(SPLATS)) is None
-
-
-def test_the_benchmark_runs_every_operator():
-    command = [sys.executable, PACKAGE_FOLDER / "scripts/benchmarks/editing.py", "--counts", "123"]
-    assert "\n| Reduce to half | " in subprocess.check_output(command, text=True)

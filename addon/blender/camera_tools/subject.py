@@ -8,7 +8,7 @@ import numpy as np
 from ...splats import Camera, Doubles, Splats
 from ...splats.subsets import subset, well_formed
 from ...splats.transform import transformed
-from .. import attributes, cameras, pointcloud
+from .. import cameras, pointcloud
 from ..captures import tree
 
 SAMPLE = 10_000
@@ -40,9 +40,6 @@ def middle(parent: bpy.types.Object, views: list[Camera]) -> Doubles:
 def outline(splat: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Splats:
     """Some of an object's splats, with its modifiers applied."""
     evaluated = splat.evaluated_get(depsgraph)
-    cloud = evaluated.data if pointcloud.is_splat(evaluated) else splat.data
-    stride = 1 + len(cloud.points) // SAMPLE
-    names = "position", "scale", "rotation", pointcloud.BASE  # the other colours are three quarters of the data
-    positions, scales, rotations, base = (attributes.read(cloud, name)[::stride].copy() for name in names)
-    sample = Splats(positions, scales, rotations, base[:, 3], base[:, None, :3])
-    return transformed(subset(sample, well_formed(sample)), np.array(evaluated.matrix_world))
+    splats = pointcloud.from_pointcloud(evaluated.data if pointcloud.is_splat(evaluated) else splat.data, bands=False)
+    chosen = np.flatnonzero(well_formed(splats))[:: 1 + len(splats) // SAMPLE]
+    return transformed(subset(splats, chosen), np.array(evaluated.matrix_world))

@@ -34,14 +34,15 @@ class SPLATSMITH_OT_remove_floaters(SplatEdit):
     def edit(self, context: bpy.types.Context, object: bpy.types.Object) -> str:
         cloud = editable(object.data)
         with stage(0, 0.1):
-            splats, cameras, _ = _among_cameras(object)
+            splats, cameras, _ = _among_cameras(object, bands=False)
         with stage(0.1, 0.8):
             floaters = find_floaters(splats, cameras, self.strength)
+        del splats
         if floaters.any():
             with stage(0.8, 1):
                 attributes.keep(cloud, np.flatnonzero(~floaters))
         judge = f"{len(cameras):,} cameras" if cameras else "their neighbors"
-        return f"Deleted {floaters.sum():,} of {len(splats):,} splats, judged by {judge}"
+        return f"Deleted {floaters.sum():,} of {len(floaters):,} splats, judged by {judge}"
 
 
 class SPLATSMITH_OT_reduce(SplatEdit):
@@ -63,7 +64,7 @@ class SPLATSMITH_OT_reduce(SplatEdit):
         cloud = editable(object.data)
         if (count := len(cloud.points)) > self.count:
             with stage(0, 0.05):
-                splats, cameras, matrix = _among_cameras(object)
+                splats, cameras, matrix = _among_cameras(object, bands=True)
             with stage(0.05, 0.9):
                 rows, kept = reduction(splats, self.count, cameras)
             del splats
@@ -126,9 +127,9 @@ class SPLATSMITH_OT_adjust_color(SplatEdit):
         return f"Adjusted {count:,} splats"
 
 
-def _among_cameras(object: bpy.types.Object) -> tuple[Splats, list[Camera], Doubles]:
+def _among_cameras(object: bpy.types.Object, bands: bool) -> tuple[Splats, list[Camera], Doubles]:
     """Its stored splats, moved to where its capture's cameras see them; those cameras; and that move."""
-    splats, matrix = replace(from_pointcloud(object.data), origin=np.zeros(3)), capture_from_object(object)
+    splats, matrix = replace(from_pointcloud(object.data, bands), origin=np.zeros(3)), capture_from_object(object)
     if matrix is None or not np.linalg.det(matrix) or not (cameras := photo_cameras(object)):
         return splats, [], np.eye(4)
     # The cameras take the shift, which may be too large for float32.
