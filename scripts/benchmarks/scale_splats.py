@@ -1,0 +1,97 @@
+"""The jobs of scale.py that take a number of splats."""
+
+import math
+from pathlib import Path
+
+import bpy
+import gpu
+import numpy as np
+
+from splatsmith.addon.formats.ply import write_ply
+from splatsmith.addon.splats import Splats
+from splatsmith.scripts.benchmarks import editing, render
+from splatsmith.scripts.benchmarks.generated import shell
+from splatsmith.scripts.benchmarks.in_blender import OURS, clicked, in_viewport
+from splatsmith.scripts.benchmarks.scale_steps import step
+from splatsmith.scripts.benchmarks.viewport import Screen
+
+PICTURE = 64, 36  # small enough for a machine that draws in software
+DISTINCT = 250_000  # splats; more repeat these in other places, as random numbers would take longer than most jobs
+
+
+def ball(count: int) -> Splats:
+    some = shell(min(count, DISTINCT))
+    positions = np.resize(some.positions, (count, 3))
+    positions += np.random.default_rng(0).standard_normal((count, 3), np.float32) / 50
+    rest = some.scales * math.sqrt(len(some) / count), some.rotations, some.opacities, some.harmonics
+    return Splats(positions, *(np.resize(values, (count, *values.shape[1:])) for values in rest))
+
+
+def import_ply(count: int) -> None:
+    write_ply(path := Path("ball.ply").absolute(), ball(count))
+    with step("Import PLY"):
+        clicked(OURS.import_splats, filepath=str(path))()
+
+
+def new_screen() -> Screen:
+    gpu.init()
+    return Screen(*PICTURE)
+
+
+def redraw(screen: Screen) -> None:
+    bpy.context.view_layer.update()
+    with in_viewport():
+        screen.frame_seconds(0)
+
+
+def draw(count: int) -> None:
+    editing.set_stage(ball(count))
+    screen = new_screen()
+    with step("Viewport, first frame"):
+        redraw(screen)
+
+
+def set_shot(method: str, count: int) -> bpy.types.Scene:
+    """With the shaders compiled, or the worker started."""
+    editing.set_stage(ball(count))
+    scene, splat = render.set_stage(*PICTURE), bpy.context.object
+    scene.render.engine, scene.splatsmith_render.method = "SPLATSMITH", method
+    splat.hide_render = True
+    bpy.ops.render.render()
+    splat.hide_render = False
+    return scene
+
+
+def render_still(method: str, count: int) -> None:
+    set_shot(method, count)
+    with step(f"Render, {method}", blocks_interface=False):
+        bpy.ops.render.render()
+
+
+def edit(names: list[str], count: int) -> None:
+    """Cases of editing.py, one after the other."""
+    editing.set_stage(ball(count))
+    for name in names:
+        prepare, work = editing.CASES[name]
+        if prepare:
+            prepare()
+        bpy.ops.ed.undo_push()
+        with step(name):
+            work()
+
+
+def save(count: int) -> None:
+    editing.set_stage(ball(count))
+    path = str(Path("ball.blend").absolute())
+    with step("Save"):
+        bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with step("Reopen"):
+        bpy.ops.wm.open_mainfile(filepath=path)
+    assert len(bpy.data.pointclouds[0].points) == count
+
+
+def export(suffix: str, count: int) -> None:
+    editing.set_stage(ball(count))
+    with step(f"Export {suffix.upper()}"):
+        OURS.export_splats(filepath=str(Path(f"ball.{suffix}").absolute()))
