@@ -71,9 +71,9 @@ class Trainer:
         views, _ = capture.split(settings.holdout)
         if not views:
             raise InputError(f"{capture.source}: no photos are left to train on")
-        self._run = checkpoint.describe_run(settings, views, start and start.splats)
+        self._run = checkpoint.describe_run(settings, views, start.splats if start else None)
         self._recent = np.zeros((0, 2))  # loss and PSNR of the steps before the current plan
-        self._photos = Photos(views, settings.max_size, capture.origin, device, start and start.retouch)
+        self._photos = Photos(views, settings.max_size, capture.origin, device, start.retouch if start else None)
         self._cameras = self._photos.cameras
         sizes = np.array([(camera.width, camera.height) for camera in self._cameras])
         self._canvas = Canvas(device, *sizes.max(0).tolist())

@@ -1,3 +1,4 @@
+import io
 import json
 import signal
 import subprocess
@@ -60,6 +61,12 @@ def test_info(splatsmith, capture, scene):
 def test_convert(splatsmith, scene, tmp_path):
     assert splatsmith("convert", scene, "copy.ply")[0] == 0
     assert (tmp_path / "copy.ply").read_bytes() == scene.read_bytes()
+
+
+def test_a_name_that_the_terminal_cannot_show_fails_nothing(capture, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["train", str(capture), "-o", str(tmp_path / "庭.ply"), *QUICK, "1"]) == 0
+    assert rb"\u5ead.ply" in out.buffer.getvalue()
 
 
 def test_doctor(splatsmith):

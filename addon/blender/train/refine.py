@@ -42,6 +42,7 @@ class SPLATSMITH_OT_refine(JobOperator):
         deliver, edited_uid = activity.deliver, edited.session_uid
 
         def take_its_place(result: dict[str, Any]) -> None:
+            assert deliver
             deliver(result)
             edited = next((each for each in bpy.context.scene.objects if each.session_uid == edited_uid), None)
             if "output" in result and edited and (refined := bpy.context.view_layer.objects.active).parent:
