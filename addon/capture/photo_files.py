@@ -12,6 +12,7 @@ from .hdr import HDR_TRANSFERS, tone_map
 
 Image.MAX_IMAGE_PIXELS = 250_000_000  # Pillow's own limit refuses the photos of 200-megapixel phones
 
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF")  # Pillow would hand PostScript to Ghostscript, to be run
 SHOWN_FROM_STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -31,12 +32,12 @@ def _open(path: Path) -> Image.Image:
     It turns a photo upright and resets its EXIF orientation, so a HEIC's pixels count as stored the way they are shown.
     """
     try:
-        return Image.open(path)
+        return Image.open(path, formats=FORMATS)
     except UnidentifiedImageError:
         import pillow_heif
 
         pillow_heif.register_heif_opener(thumbnails=False)  # `draft` would take one for the photo
-        return Image.open(path)
+        return Image.open(path, formats=("HEIF",))
 
 
 @contextmanager

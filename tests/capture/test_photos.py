@@ -177,3 +177,9 @@ def test_masks_mark_pixels_to_ignore(tmp_path, kind, radial, name, keep):
     assert (masked.mask[:, :15] == 0).all()
     assert (masked.mask[:, 17:] == 255).all()
     assert (masked.mask.shape, plain.mask) == (masked.pixels.shape[:2], None)
+
+
+def test_postscript_named_as_a_photo_is_not_opened(tmp_path):
+    PICTURE.save(tmp_path / "photo.jpg", "EPS")
+    with pytest.raises(InputError, match="is not a JPEG"):
+        read_header(tmp_path / "photo.jpg")
