@@ -1,7 +1,9 @@
 """Starting one of our own modules in a fresh interpreter."""
 
+import os
 import sys
 from pathlib import Path
+from typing import TextIO
 
 PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
 
@@ -25,3 +27,14 @@ def python_command(module: str, python: Path | None = None) -> list[str]:
     # UTF-8 as in Blender: on Windows, printing a name into a file or a pipe would otherwise fail outside its code page.
     options = ["-P", "-X", "utf8"]
     return [str(python or sys.executable), *options, "-c", _BOOTSTRAP, str(PACKAGE_FOLDER / "__init__.py"), module]
+
+
+def take_pipes() -> tuple[TextIO, TextIO]:
+    """In a process so started, its parent's pipes. From then on, what anything else prints goes to stderr.
+
+    Native libraries print, and on Windows hang on a stdin that is being read.
+    """
+    incoming, outgoing = os.fdopen(os.dup(0), encoding="ascii"), os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return incoming, outgoing

@@ -183,8 +183,11 @@ def _find_pxr(path: Path) -> None:
                 sys.path.append(str(bundled.parent))
                 break
         else:
-            raise InputError(f"{path}: USD needs OpenUSD's Python modules: pip install 'splatsmith[usd]'")
+            raise InputError(
+                f"{path}: USD needs OpenUSD's Python modules. Use blender -c splatsmith convert, with the runtime "
+                "installed, or pip install usd-core"
+            )
     from pxr import Usd
 
     if not Usd.SchemaRegistry().FindConcretePrimDefinition(FIELD):
-        raise InputError(f"{path}: splats need OpenUSD 26.03 or later: pip install --upgrade 'splatsmith[usd]'")
+        raise InputError(f"{path}: splats need OpenUSD 26.03 or later: pip install --upgrade usd-core")

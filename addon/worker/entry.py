@@ -15,6 +15,7 @@ from ..jobs.events import Event
 from ..jobs.jobs import Job
 from ..jobs.reporter import Reporter
 from ..jobs.wire import GREETING, Order, decode, encode
+from ..launch import take_pipes
 from .run import run
 
 
@@ -76,17 +77,9 @@ class Server:
             self._events.flush()
 
 
-def _take_pipes() -> tuple[TextIO, TextIO]:
-    """Moves the client's pipes out of reach of native libraries and child processes, whose output goes to the log."""
-    requests, events = os.fdopen(os.dup(0), encoding="ascii"), os.fdopen(os.dup(1), "w", encoding="ascii")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    return requests, events
-
-
 def main() -> int:
     faulthandler.enable()
-    requests, events = _take_pipes()
+    requests, events = take_pipes()
     events.write(GREETING)
     server = Server(requests, events)
     signal.signal(signal.SIGTERM, server.shut_down)

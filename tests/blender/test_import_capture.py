@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from splatsmith.addon.blender import objects
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import tree
 from splatsmith.tests import synthetic
@@ -111,3 +112,14 @@ def test_bad_input_gives_one_message_and_changes_nothing(tmp_path):
     assert [message.is_error for message in state.messages] == [True]
     assert not bpy.data.objects
     assert state.running is None
+
+
+def test_the_viewport_looks_from_where_the_photos_do(tmp_path):
+    folder = synthetic.write_capture(tmp_path / "garden", world=np.diag([1.0, -1, -1, 1]))
+    bpy.ops.splatsmith.import_capture(filepath=str(folder))
+    bpy.context.view_layer.update()
+    view = next(iter(objects.viewports())).spaces.active.region_3d
+    back, top = np.array(view.view_rotation.to_matrix()).T[[2, 1]]
+    cameras = tree.cameras_of(bpy.context.object)
+    assert max(back @ camera.matrix_world.col[2].xyz.normalized() for camera in cameras) > 0.95
+    assert top[2] > 0.5

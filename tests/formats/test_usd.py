@@ -118,5 +118,5 @@ def test_the_command_line_finds_pxr_without_loading_blender(tmp_path):
 def test_without_pxr_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [])
     monkeypatch.delitem(sys.modules, "pxr", raising=False)
-    with pytest.raises(InputError, match=r"splatsmith\[usd\]"):
+    with pytest.raises(InputError, match="usd-core"):
         write_usd(tmp_path / "scene.usdc", random_splats(3))

@@ -16,7 +16,7 @@ from ..background import state
 from ..background.operators import JobOperator
 from . import framing, photos, placement, tree
 
-VIEW_DISTANCE = 2.5  # in extents of the capture
+STEP_BACK = 1.3  # times the distance of the camera that the viewport looks over
 
 
 class SPLATSMITH_OT_import_capture(JobOperator):
@@ -117,10 +117,14 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
 
 
 def _show(world_from_capture: Matrix, survey: Survey) -> None:
-    """Points the viewports at the subject, with the cameras in view."""
-    centre = world_from_capture @ Vector(np.median(placement.subject(survey), axis=0))
+    """Points the viewports at the subject from behind a typical camera. From elsewhere a splat may show only smears."""
+    centre = np.median(placement.subject(survey), axis=0)
+    offsets = np.array([shot.camera.position for shot in survey.shots]) - centre
+    typical = offsets[np.linalg.norm(offsets - np.median(offsets, axis=0), axis=1).argmin()]
+    offset = world_from_capture.to_3x3() @ Vector(typical)
     for area in objects.viewports():
         space = area.spaces.active
-        space.region_3d.view_location = centre
-        space.region_3d.view_distance = VIEW_DISTANCE * survey.extent * world_from_capture.median_scale
+        space.region_3d.view_location = world_from_capture @ Vector(centre)
+        space.region_3d.view_rotation = offset.to_track_quat("Z", "Y")
+        space.region_3d.view_distance = max(STEP_BACK * offset.length, survey.extent * world_from_capture.median_scale)
         space.overlay.show_relationship_lines = False  # one from every camera would bury the scene

@@ -2,24 +2,19 @@
 
 import numpy as np
 from mathutils import Matrix, Vector
-from numpy.typing import ArrayLike
 
 from ...formats.survey import Survey
 from ...splats import Doubles
+from ...splats.transform import standing
 
 HANDY_EXTENTS = (1.0, 20.0)  # a capture within these keeps its size, which may be its real one
 USUAL_EXTENT = 5.0
 FLOOR_PERCENTILE = 5  # some points are stray
 
 
-def standing(up: ArrayLike) -> Matrix:
-    """The least rotation that makes `up` point along z."""
-    return Vector(up).rotation_difference((0, 0, 1)).to_matrix()
-
-
 def upright(survey: Survey) -> Matrix:
     """Stands the capture on the floor, with its subject over the world's origin, at a size that suits the viewport."""
-    rotation = standing(survey.up)
+    rotation = Matrix(standing(survey.up)[:3, :3])
     scale = 1.0 if HANDY_EXTENTS[0] <= survey.extent <= HANDY_EXTENTS[1] else USUAL_EXTENT / survey.extent
     points = subject(survey) @ np.array(rotation).T
     foot = Vector((*np.median(points[:, :2], axis=0), np.percentile(points[:, 2], FLOOR_PERCENTILE)))

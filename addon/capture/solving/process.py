@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pycolmap
 
+from ...launch import take_pipes
 from .checks import agreement, is_usable, lacks_parallax
 from .links import LEAST_MATCHES, Links
 from .mapping import place
@@ -30,10 +31,7 @@ class Line:
     """To the parent. The process ends as soon as the parent does, however that comes about."""
 
     def __init__(self) -> None:
-        # Moved out of reach of native code, which prints, and which on Windows hangs on a stdin that is being read.
-        self._in, self._out = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+        self._in, self._out = take_pipes()
         self.received: SimpleQueue[Any] = SimpleQueue()
         self._reported = 0.0
         threading.Thread(target=self._listen, daemon=True).start()
