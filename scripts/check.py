@@ -30,6 +30,7 @@ def checks() -> dict[str, list[str]]:
 
 def passes(name: str, command: list[str]) -> bool:
     began, variables = time.monotonic(), dict(os.environ)
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the tests' many processes compiles torch anew
     if "oldest" in name:  # that interpreter has no torch
         variables["SPLATSMITH_PYTHON"] = sys.executable
     done = subprocess.run(
