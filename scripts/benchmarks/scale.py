@@ -81,7 +81,8 @@ def row(cells: Iterable[str]) -> str:
 
 
 def growth(usual: float, large: float) -> str:
-    return f"{usual:.3g} to {large:.3g}, {large / max(usual, 1e-9):.1f}x"
+    ratio = f", {large / usual:.1f}x" if usual > 1e-6 else ""  # CPU time comes in ticks, and there may have been none
+    return f"{usual:.3g} to {large:.3g}{ratio}"
 
 
 def main() -> None:
@@ -90,7 +91,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, help="in place of each job's usual size")
     arguments = parser.parse_args()
 
-    peak, held = Peak(), []
+    peak, held = Peak(), list[Any]()
     peak.start()
     print(row(["Step", "Size", *FIGURES.values(), "Still, s"]), "|---" * (3 + len(FIGURES)) + "|", sep="\n")
     for job in arguments.only:

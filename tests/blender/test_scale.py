@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytest.importorskip("psutil", reason="the benchmarks need the runtime's packages")
+
 from splatsmith.addon.launch import PACKAGE_FOLDER
 from splatsmith.scripts.benchmarks import scale, scale_jobs, scale_splats
 
@@ -16,7 +18,7 @@ def test_it_prints_the_growth_of_a_job_and_what_that_holds():
     output = subprocess.check_output([sys.executable, script, "--only", "gpu_frames", "--size", "2"], text=True)
     growth, held = (line.split(" | ") for line in output.splitlines() if line.startswith("| Animation"))
     assert growth[1] == "2 to 20 frames"
-    assert all(cell.endswith("x") for cell in growth[2:6])
+    assert 0.5 < float(growth[5].split(", ")[1].removesuffix("x")) < 2  # of the peak memory
     assert held[3] == "2, 2"  # the renderer and one upload, although each frame has new splats
 
 
