@@ -54,6 +54,7 @@ REFINING = replace(
     share_per_sh_degree=0,
     zooms=((0.0, 1.0),),
 )
+# For takes that are laid over each other: gentler still, and with no density control.
 MERGING = replace(REFINING, optimiser=replace(REFINING.optimiser, pace=0.2), density=SplitByTug(until=0))
 
 
@@ -83,7 +84,7 @@ PRESETS = {
         steps=1100,
         fewest_epochs=2,
     ),
-    "standard": Preset(STANDARD, steps=5600),
+    "standard": Preset(STANDARD, steps=5150, steps_exponent=0.1),
     "best": Preset(
         replace(
             STANDARD,
