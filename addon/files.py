@@ -1,5 +1,6 @@
-"""Writing a file so that it is never seen half-written, and keeping other processes out."""
+"""Writing a file so that it is never seen half-written, finding it a free name, and keeping other processes out."""
 
+import itertools
 import os
 import sys
 import time
@@ -7,7 +8,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from .errors import InputError
@@ -49,6 +50,17 @@ def clear_partials(path: Path) -> None:
 
 def _tag(path: Path) -> str:
     return f"{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def numbered[Name: PurePath](path: Name) -> Iterator[Name]:
+    """a.jpg, a-2.jpg, a-3.jpg and so on."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
+
+
+def unused(path: Path) -> Path:
+    return next(each for each in numbered(path) if not os.path.lexists(each))
 
 
 def probe(path: Path) -> None:

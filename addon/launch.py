@@ -1,9 +1,10 @@
 """Starting one of our own modules in a fresh interpreter."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
 
@@ -27,6 +28,13 @@ def python_command(module: str, python: Path | None = None) -> list[str]:
     # UTF-8 as in Blender: on Windows, printing a name into a file or a pipe would otherwise fail outside its code page.
     options = ["-P", "-X", "utf8"]
     return [str(python or sys.executable), *options, "-c", _BOOTSTRAP, str(PACKAGE_FOLDER / "__init__.py"), module]
+
+
+def one_thread_in(folder: Path) -> dict[str, Any]:
+    """Popen's arguments for a process with no window, whose matrix products keep to the thread that asks for them."""
+    limits = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    variables = os.environ | dict.fromkeys(limits, "1")
+    return {"cwd": folder, "env": variables, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
 
 
 def take_pipes() -> tuple[TextIO, TextIO]:

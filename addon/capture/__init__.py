@@ -1,4 +1,4 @@
-"""Finding and reading captures: photos, their cameras and seed points. NumPy and Pillow only."""
+"""Finding and reading captures: photos, their cameras and seed points. Neither torch nor pycolmap is loaded."""
 
 from .capture import Capture, View
 from .photos import Photo, load_photo, photo_camera

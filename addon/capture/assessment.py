@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from ..errors import InputError
 from .capture import Capture
 from .memory import training_bytes
 from .overlap import Layout
-from .photo_files import decode, read_header
+from .photo_files import commonest_size, decode, read_header
 from .photos import photo_camera
 from .reading import some_names
 from .sharpness import blur, judged_size
@@ -42,16 +41,15 @@ class Assessment:
 def assess(capture: Capture, max_size: int = 1600) -> Assessment:
     """`max_size` is the longest side that training will reduce photos to. A bounded sample of them is decoded."""
     views, layout = capture.views, Layout(capture)
-    photos, overlaps = len({view.photo for view in views}), layout.overlaps()
+    photos, overlaps = dict.fromkeys(view.photo for view in views), layout.overlaps()
     blurs, faults = _measure_blur(capture)
     cameras = [photo_camera(view, max_size) for view in views]
     least, held = (
         round(size / 1e9, 1) for size in training_bytes([camera.width * camera.height for camera in cameras])
     )
-    sizes = Counter(f"{view.camera.width}x{view.camera.height}" for view in views)
     facts = {
-        "photos": photos,
-        "commonest_size": sizes.most_common(1)[0][0],
+        "photos": len(photos),
+        "commonest_size": commonest_size(photos),  # a view's own size is that after undistorting
         "seed_points": len(capture.seed_positions),
         "unplaced": list(capture.unplaced),
         "checked_for_blur": len(blurs),

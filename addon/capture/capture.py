@@ -35,6 +35,7 @@ class Capture:
     notes: tuple[str, ...] = ()  # what the user should know, such as photos that are missing
     test_views: tuple[View, ...] = ()  # the set's own views for scoring; not among `views`
     unplaced: tuple[str, ...] = ()  # photos beside the others that have no pose
+    seed_file: Path | None = None  # the PLY that the seed points came from, if any
 
     @cached_property
     def camera_positions(self) -> Doubles:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import importlib.util
 import json
-import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -20,7 +19,7 @@ from ..errors import InputError
 from ..files import replacing
 from ..formats.colmap import copy_poses
 from ..formats.lens import LARGEST, Lens
-from ..launch import python_command
+from ..launch import one_thread_in, python_command
 from ..splats import Camera, Doubles
 from .warps import LensWarp
 
@@ -87,10 +86,8 @@ def _run(task: str, argument: object, folder: Path, source: Path) -> bytes:
             python_command("addon.capture.colmap_process"),
             input=json.dumps([task, argument]).encode(),
             capture_output=True,
-            cwd=folder,
-            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},  # each thread reserves memory
             timeout=MOST_SECONDS,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            **one_thread_in(folder),  # each thread reserves memory
         )
     except subprocess.TimeoutExpired as error:
         raise InputError(f"{source}: COLMAP did not finish reading it in {MOST_SECONDS} seconds") from error

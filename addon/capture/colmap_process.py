@@ -1,4 +1,4 @@
-"""The only module that imports pycolmap. It runs in a process of its own, which colmap_client.py starts."""
+"""Reading a model and undistorting lenses with pycolmap, in a process of its own that colmap_client.py starts."""
 
 import json
 import re

@@ -1,6 +1,5 @@
 """A capture with the changes that were made to its cameras in Blender."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from ..errors import InputError
+from ..files import numbered
 from ..formats.lineup import Addition, Change, Lineup
 from .capture import Capture, View
 from .photo_files import read_header
@@ -45,12 +45,6 @@ def edited(capture: Capture, lineup: Lineup, frames: Path, progress: Callable[[i
     return capture
 
 
-def numbered_names(name: str) -> Iterator[str]:
-    """a.jpg, a-2.jpg, a-3.jpg and so on."""
-    path = PurePosixPath(name)
-    return itertools.chain([name], (str(path.with_stem(f"{path.stem}-{number}")) for number in itertools.count(2)))
-
-
 def _changed(view: View, change: Change | None) -> View:
     """The view keeps its warp, so the photo stays in the frame where Blender shows it."""
     if change is None:
@@ -78,7 +72,7 @@ def _photos(additions: Sequence[Addition], folder: Path, progress: Callable[[int
 def _added_views(additions: Sequence[Addition], photos: Sequence[Path], taken: set[str]) -> Iterator[View]:
     warp_of = cache(tracker_warp)
     for addition, photo in zip(additions, photos, strict=True):
-        name = next(name for name in numbered_names(photo.name) if name not in taken)
+        name = next(name for name in map(str, numbered(PurePosixPath(photo.name))) if name not in taken)
         taken.add(name)
         size, orientation = read_header(photo)
         warp = warp_of(addition.distortion) if addition.distortion else None

@@ -9,14 +9,13 @@ from pathlib import PurePosixPath
 import numpy as np
 from PIL import Image
 
-from ..files import replacing
+from ..files import numbered, replacing
 from ..formats.capture_writers import Entry, write_colmap, write_json
 from ..formats.export_place import ExportPlace
 from ..formats.lens import Lens
 from ..formats.ply import write_points
 from ..splats import Bytes
 from .capture import Capture, View
-from .edits import numbered_names
 from .lens_fit import FISHEYE_MODELS, PLAIN_MODELS, lens_of
 from .photo_files import read_header
 from .photos import load_photo
@@ -96,7 +95,7 @@ class Album:
         if mask is None and self._all_masked:
             mask = np.full((lens.height, lens.width), 255, np.uint8)
         project, mask_content = self._place.project, None if mask is None else _encoded(mask, "PNG")
-        for name in numbered_names(self._name(view) + suffix):
+        for name in map(str, numbered(PurePosixPath(self._name(view) + suffix))):
             files = {project / "images" / name: content, project / f"masks/{name}.png": mask_content}
             missing = {path: wanted for path, wanted in files.items() if wanted and not path.exists()}
             fits = (not path.exists() or path == view.mask or path.read_bytes() == files[path] for path in files)

@@ -32,7 +32,7 @@ def find_model(picked: Path) -> Path:
         return max(models, key=count_poses) if len(models) > 1 else models[0]
     raise InputError(
         f"{picked}: holds no camera poses. Expected a COLMAP model (cameras and images as .bin or .txt, usually in "
-        "sparse/0) or a transforms.json"
+        "sparse/0), a transforms.json, or photos or a video to solve them from. Camera raw files are not read"
     )
 
 

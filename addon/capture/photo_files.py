@@ -1,6 +1,7 @@
 """Opening a photo's file, whatever its format and depth."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def _open(path: Path) -> Image.Image:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[Image.Image]:
+    """Whatever goes wrong with the picture in the block is an InputError."""
     try:
         with _open(path) as image:
             yield image
@@ -51,23 +53,31 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _orientation(image: Image.Image) -> int:
+def exif_of(image: Image.Image) -> Image.Exif:
     if image.format == "PNG" and "exif" not in image.info:  # Pillow would decode it all to look further
-        return 1
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+        return Image.Exif()
+    return image.getexif()
+
+
+def _orientation(image: Image.Image) -> int:
+    orientation = exif_of(image).get(ExifTags.Base.Orientation)
     return int(orientation) if orientation in SHOWN_FROM_STORED else 1
 
 
 def read_header(path: Path) -> tuple[tuple[int, int], int]:
     """The size of the pixels as they are stored, and the EXIF orientation."""
-    with _opened(path) as image:
+    with opened(path) as image:
         orientation = _orientation(image)
         return image.size[::-1] if image.format == "TIFF" and orientation in SIDEWAYS else image.size, orientation
 
 
+def commonest_size(photos: Iterable[Path]) -> str:
+    return "{}x{}".format(*Counter(read_header(photo)[0] for photo in photos).most_common(1)[0][0])
+
+
 def decode(path: Path, size: tuple[int, int], upright: bool) -> Image.Image:
     """A picture at `size`, as RGB or, if any of it is transparent, RGBA. `upright` applies its EXIF orientation."""
-    with _opened(path) as image:
+    with opened(path) as image:
         orientation = _orientation(image)
         comes_upright = image.format == "TIFF"  # Pillow turns those by itself
         turns = {} if upright == comes_upright else SHOWN_FROM_STORED if upright else STORED_FROM_SHOWN

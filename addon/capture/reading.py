@@ -64,11 +64,13 @@ def _read_colmap(images: Path) -> Capture:
 
     points, cloud = images.with_stem("points3D"), source / "points3D.ply"
     seeds = colmap.read_points(points, MOST_SEEDS) if points.is_file() and points.stat().st_size else _no_seeds()
-    if not len(seeds[0]) and cloud.is_file():
-        seeds = ply.read_points(cloud, MOST_SEEDS)
+    seed_file = cloud if not len(seeds[0]) and cloud.is_file() else None
+    if seed_file:
+        seeds = ply.read_points(seed_file, MOST_SEEDS)
     if not len(seeds[0]):
         notes.append("The model has no points, so training starts from random ones")
-    return Capture(source, tuple(pinhole_views(shots, source)), *seeds, tuple(notes), unplaced=unplaced)
+    views = tuple(pinhole_views(shots, source))
+    return Capture(source, views, *seeds, tuple(notes), unplaced=unplaced, seed_file=seed_file)
 
 
 def _unplaced(folder: Path, shots: Sequence[Shot]) -> tuple[str, ...]:
@@ -107,7 +109,7 @@ def _read_json(picked: Path) -> Capture:
     elif transforms.points_file:
         notes.append(f"{transforms.points_file} is missing, so training starts from random points")
     views, test_views = (tuple(pinhole_views(group, source)) for group in (shots, test_shots))
-    return Capture(source, views, *seeds, tuple(notes), test_views)
+    return Capture(source, views, *seeds, tuple(notes), test_views, seed_file=cloud)
 
 
 def _shots(frames: Sequence[Frame], folder: PhotoFolder) -> tuple[list[Shot], list[str]]:

@@ -14,7 +14,7 @@ READING_STAGE = "Reading the capture"
 
 def open_capture(path: Path, reporter: Reporter, workspaces: Path | None = None) -> Capture:
     """Solved poses are kept in a folder under `workspaces`, and used again while the pictures are unchanged."""
-    if source := _unposed(path):
+    if source := unposed_source(path):
         return solve_capture(source, reporter, solved_folder(source, workspaces))
     reporter.stage(READING_STAGE)
     return read_capture(path)
@@ -27,25 +27,18 @@ def solve_capture(source: Source, reporter: Reporter, folder: Path) -> Capture:
     return replace(capture, notes=(*capture.notes, *notes))
 
 
-def needs_solving(path: Path) -> bool:
-    """Whether it is photos or a video that came with no poses, even if they have been solved since."""
-    return _unposed(path) is not None
+def unposed_source(path: Path) -> Source | None:
+    """The photos or the video, if they came with no poses. They may have been solved since."""
+    return None if has_model(path) else find_source(path)
 
 
-def find_solved(path: Path, workspaces: Path | None = None) -> Path | None:
-    """The folder in which `open_capture` would find these pictures' poses ready."""
-    source = _unposed(path)
-    if source and solved_notes(folder := solved_folder(source, workspaces), source) is not None:
-        return folder
-    return None
+def is_solved(source: Source) -> bool:
+    """Whether `open_capture` would find the poses ready, in their default place."""
+    return solved_notes(solved_folder(source), source) is not None
 
 
 def solved_folder(source: Source, workspaces: Path | None = None) -> Path:
     return folder_for(source, (workspaces or home() / "results" / "captures").absolute())
-
-
-def _unposed(path: Path) -> Source | None:
-    return None if has_model(path) else find_source(path)
 
 
 def _through(reporter: Reporter) -> Report:

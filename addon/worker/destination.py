@@ -1,7 +1,6 @@
 """Where a training run's files go, such that it never destroys better ones."""
 
 import contextlib
-import itertools
 import os
 import stat
 from collections.abc import Iterator
@@ -10,12 +9,10 @@ from pathlib import Path
 
 from .. import files
 from ..capture import Capture
-from ..capture.finding import PhotoFolder, clean_name
 from ..errors import InputError
 from ..formats.ply import COLOUR
 from ..formats.ply_compressed import is_compressed
 from ..formats.ply_tables import column_names, read_tables
-from ..formats.transforms_json import read_transforms
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Destination:
         """Where the result so far goes. Only a finished run replaces what is already at the output."""
         if not os.path.lexists(self.output):  # pathlib would raise if the drive has gone
             return self.output
-        return unused(self.output.with_stem(f"{self.output.stem}.step{step}"))
+        return files.unused(self.output.with_stem(f"{self.output.stem}.step{step}"))
 
     @contextlib.contextmanager
     def taken(self, resume: bool) -> Iterator[None]:
@@ -51,14 +48,14 @@ class Destination:
 
     def check_against(self, capture: Capture) -> None:
         """A capture's seed points may be splats, and so pass for an earlier result."""
-        if self.output.exists() and (seeds := _seed_file(capture)) and seeds.exists() and seeds.samefile(self.output):
+        if capture.seed_file and self.output.exists() and capture.seed_file.samefile(self.output):
             raise InputError(f"{self.output}: holds the capture's seed points. Choose another output")
 
     def set_checkpoint_aside(self) -> Path | None:
         """Forgetting to resume must not cost the hours that a checkpoint may hold."""
         if not self.checkpoint.exists():
             return None
-        files.move(self.checkpoint, earlier := unused(self._earlier_checkpoint))
+        files.move(self.checkpoint, earlier := files.unused(self._earlier_checkpoint))
         return earlier
 
     def _check_output(self) -> None:
@@ -81,22 +78,9 @@ class Destination:
         return self.output.with_name(f"{self.checkpoint.name}.earlier")
 
 
-def unused(path: Path) -> Path:
-    """The path itself, or else the first of NAME-2.EXT, NAME-3.EXT and so on that is free."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
-
-
 def _holds_splats(path: Path) -> bool:
     try:
         ply = read_tables(path)
     except InputError:
         return False
     return is_compressed(ply) or set(COLOUR) <= set(column_names(ply.vertices))
-
-
-def _seed_file(capture: Capture) -> Path | None:
-    if capture.source.is_dir():
-        return capture.source / "points3D.ply"
-    name = read_transforms(capture.source).points_file or "points3d.ply"
-    return PhotoFolder(capture.source.parent).find(clean_name(name))

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import unused
 from ..formats.ply import write_ply
 from ..jobs.reporter import Reporter
 from ..jobs.runtime import home
 from ..splats import Splats
-from .destination import unused
 
 WAITING_STAGE = "Waiting for room on the disk"
 WORTH_WAITING_SECONDS = 300  # less training than this is sooner done again

@@ -1,9 +1,9 @@
 """From a capture and its cameras in Blender to the capture that they make together."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..capture import Capture
 from ..capture.edits import edited, empty_capture
@@ -21,5 +21,8 @@ def scene_capture(source: str, lineup: str | None, reporter: Reporter) -> Iterat
     path = Path(lineup)
     capture = open_capture(Path(source), reporter) if source else empty_capture(path)
     reporter.stage("Reading the scene's cameras")
-    with TemporaryDirectory(prefix="frames-", dir=path.parent, ignore_cleanup_errors=True) as frames:
-        yield edited(capture, read_lineup(path), Path(frames), reporter.progress_or_stop)
+    frames = path.with_name(f"{path.name}.frames")  # always the same, so resuming clears what a killed run left
+    try:
+        yield edited(capture, read_lineup(path), frames, reporter.progress_or_stop)
+    finally:
+        shutil.rmtree(frames, ignore_errors=True)

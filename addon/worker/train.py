@@ -13,8 +13,7 @@ def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
     began = reporter.clock()
     destination = Destination(Path(job.output), job.checkpoint)
     with destination.taken(job.resume), scene_capture(job.capture, job.lineup, reporter) as capture:
-        if job.capture:
-            destination.check_against(capture)
+        destination.check_against(capture)
         for note in capture.notes:
             reporter.note(note)
 

@@ -93,6 +93,7 @@ def test_reduced_renamed_and_missing_photos_with_points_as_a_ply(tmp_path):
     assert capture.notes == ("1 of 3 photos are missing: Cam/Ä2.JPG",)
     assert capture.views[0].camera.focal == pytest.approx((1.1 * 25, 1.12 * 101 * 17 / 67))
     assert (capture.seed_positions == np.eye(3)).all()
+    assert capture.seed_file == tmp_path / "sparse/0/points3D.ply"
 
 
 @pytest.mark.parametrize("pattern", ["//images/{}.png", ".\\images\\{}.png", "C:\\old\\images\\{}.png", "./images/{}"])

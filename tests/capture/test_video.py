@@ -10,6 +10,10 @@ from splatsmith.addon.capture.hdr import tone_map
 from splatsmith.addon.capture.photo_files import decode
 from splatsmith.addon.capture.video import extract_frames, read_footage
 from splatsmith.addon.errors import InputError
+from splatsmith.addon.formats.lineup import Addition, Lineup, write_lineup
+from splatsmith.addon.jobs.reporter import Reporter
+from splatsmith.addon.worker.scene_input import scene_capture
+from splatsmith.tests.synthetic import orbit
 
 TRANSFERS = {"PQ": 16, "HLG": 18}
 
@@ -165,3 +169,13 @@ def test_what_is_no_use_as_a_video_is_named(tmp_path):
     for name, cause in ("sound", "no video"), ("still", "no movement"), ("list", "not a video"), ("gone", "No such"):
         with pytest.raises(InputError, match=rf"{name}\.mp4: .*{cause}"):
             frames_of(tmp_path / f"{name}.mp4")
+
+
+def test_frames_for_a_scenes_cameras_are_cleared_away_even_after_a_kill(tmp_path):
+    video, lineup = record(tmp_path / "a.mp4", [mosaic(0), mosaic(1)]), tmp_path / "cameras.json"
+    write_lineup(lineup, Lineup(added=[Addition(str(video), *each) for each in enumerate(orbit(2, (128, 96)))]))
+    killed, resumed = (scene_capture("", str(lineup), Reporter(lambda event: None)) for _ in range(2))
+    killed.__enter__()
+    with resumed as capture:
+        assert error(Image.open(capture.views[1].photo), mosaic(1)) < 3
+    assert set(tmp_path.iterdir()) == {video, lineup}

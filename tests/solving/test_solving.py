@@ -17,7 +17,7 @@ from splatsmith.addon.errors import InputError
 from splatsmith.addon.jobs.events import Progress, Stage
 from splatsmith.addon.jobs.reporter import Reporter, Stopped
 from splatsmith.addon.launch import python_command
-from splatsmith.addon.worker.capture_input import find_solved, needs_solving, open_capture
+from splatsmith.addon.worker.capture_input import is_solved, open_capture, unposed_source
 from splatsmith.addon.worker.cli import main
 from splatsmith.tests.solvable import frames, photograph, walk, write_photos
 from splatsmith.tests.synthetic import looking_at, write_capture
@@ -103,7 +103,7 @@ def test_an_untidy_folder_gets_the_true_cameras(untidy):
 
 def test_colmap_opens_the_result_with_its_photos(untidy):
     command = [sys.executable, "-c", COLMAP_OPENS]
-    facts = json.loads(subprocess.check_output(command, cwd=find_solved(untidy[0])))
+    facts = json.loads(subprocess.check_output(command, cwd=untidy[1].source.parent.parent))
     assert facts["lenses"] == 3
     assert facts["error"] < 0.4
     assert facts["leftmost"] > 99
@@ -111,20 +111,20 @@ def test_colmap_opens_the_result_with_its_photos(untidy):
 
 def test_the_result_is_reused_and_the_photos_folder_untouched(untidy):
     folder, capture, events, before = untidy
-    assert {Stage("Finding features"), Stage("Matching photos"), Stage("Refining the poses")} <= set(events)
+    stages = "Finding features", "Comparing photos", "Matching photos", "Refining the poses"
+    assert set(map(Stage, stages)) <= set(events)
     assert any(isinstance(event, Progress) and event.done == event.total == 11 for event in events)
     again = []
     assert open_capture(folder / "2.jpg", Reporter(again.append)).source == capture.source
     assert again == [Stage("Reading the capture")]
-    assert find_solved(folder) == capture.source.parent.parent
-    assert find_solved(folder, folder.parent / "other") is None
+    assert is_solved(unposed_source(folder))
     assert files_in(folder) == before
 
 
 def test_only_pictures_without_poses_need_solving(untidy, tmp_path):
-    assert needs_solving(untidy[0])
-    assert not needs_solving(tmp_path)
-    assert not needs_solving(write_capture(tmp_path, photos=3, size=(8, 8)) / "images")
+    assert unposed_source(untidy[0])
+    assert not unposed_source(tmp_path)
+    assert not unposed_source(write_capture(tmp_path, photos=3, size=(8, 8)) / "images")
 
 
 def test_the_command_solves_a_video(tmp_path, capsys):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import subprocess
 import threading
 from pathlib import Path
@@ -10,13 +9,9 @@ from queue import Empty, SimpleQueue
 from tempfile import TemporaryFile
 from typing import Any
 
-from ...launch import python_command
+from ...launch import one_thread_in, python_command
 from .progress import Report
 
-# The work is shared out in whole pairs of photos, so a matrix product keeps to its thread.
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 POLL_SECONDS = 0.2
 
 
@@ -28,9 +23,7 @@ class Solver:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            cwd=scratch,
-            env=os.environ | ONE_THREAD,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            **one_thread_in(scratch),  # the work is shared out in whole pairs of photos
         )
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -48,9 +41,10 @@ class Solver:
                 continue
             if not line:
                 raise RuntimeError(f"COLMAP ended while solving the poses, perhaps out of memory: {self._last_words()}")
-            kind, progress = json.loads(line)
+            kind, content = json.loads(line)
             if kind == "answer":
-                return progress
+                return content
+            progress = content
             report(*progress)
             self._send(None)
 

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from ...splats import Camera
 from ..capture import View
-from ..photo_files import read_header
+from ..photo_files import exif_of, opened, read_header
 from ..photos import load_photo
 from .client import Solver
 from .progress import CORES, Report, each
@@ -36,8 +36,8 @@ def describe(photos: Sequence[Path], names: Sequence[str]) -> list[Subject]:
         pixels = min(max(width * height, LEAST_PIXELS), MOST_PIXELS)
         scale = min(MOST_ENLARGED, math.sqrt(pixels / (width * height)))
         working_size = max(1, round(width * scale)), max(1, round(height * scale))
-        with Image.open(photo) as image:
-            exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
+        with opened(photo) as image:
+            exif = exif_of(image)
             details = exif.get_ifd(ExifTags.IFD.Exif)
         millimetres = details.get(ExifTags.Base.FocalLengthIn35mmFilm)
         focal = None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from ..photo_files import decode, read_header
+from ..photo_files import decode, opened, read_header
 from .progress import CORES, Report, each
 from .source import Source
 
@@ -28,11 +28,12 @@ def gather(source: Source, folder: Path, report: Report) -> list[Path]:
 
 
 def _bring(photo: Path, place: Path) -> Path:
+    with opened(photo) as image:
+        is_readable = image.format in COLMAP_READS
+    if is_readable:
+        _link(photo, place)
+        return place
     size, orientation = read_header(photo)
-    with Image.open(photo) as image:
-        if image.format in COLMAP_READS:
-            _link(photo, place)
-            return place
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     picture = decode(photo, size, upright=False)

@@ -61,6 +61,7 @@ def find_features(photo: int, extractor: pycolmap.FeatureExtractor) -> None:
 
 def solve(subjects: Sequence[Subject], report: Report) -> dict[str, Any]:
     """Writes the model into the folder "model", or answers with a "fault"."""
+    report("Comparing photos", 0, 1)  # long for thousands of them, and the client cancels only from a report
     counts = [len(np.load(array_file(HERE, photo, "keypoints"))) for photo in range(len(subjects))]
     if sorted(counts)[-3] < LEAST_MATCHES:
         return {"fault": "detail"}

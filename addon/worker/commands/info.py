@@ -1,21 +1,19 @@
 """`splatsmith info`."""
 
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...capture import Capture, read_capture
+from ...capture import Capture
 from ...capture.assessment import assess
-from ...capture.photo_files import read_header
+from ...capture.photo_files import commonest_size
 from ...capture.reading import some_names
-from ...capture.solving import find_source
 from ...capture.video import read_footage
 from ...formats.table import is_splat_file, read_splats
+from ...jobs.reporter import Reporter
 from ...settings import TrainSettings
 from ...splats import Splats
-from ..capture_input import find_solved, needs_solving
+from ..capture_input import is_solved, open_capture, unposed_source
 from .options import Parser, add_settings, path, read_settings
 from .printing import add_json_flag, note, print_facts
 
@@ -43,11 +41,9 @@ def perform(arguments: Namespace) -> int:
 def describe(picked: Path, max_size: int) -> dict[str, Any]:
     if is_splat_file(picked):
         return describe_splats(read_splats(picked, note))
-    source = find_source(picked) if needs_solving(picked) else None
-    if not source:
-        return describe_capture(read_capture(picked), max_size)
-    if solved := find_solved(picked):
-        return describe_capture(read_capture(solved), max_size)
+    source = unposed_source(picked)
+    if not source or is_solved(source):
+        return describe_capture(open_capture(picked, Reporter(lambda event: None)), max_size)
     facts = describe_photos(source.photos) if source.photos else describe_video(source.path)
     return {"source": str(source.path), **facts, "poses": "not solved yet; training solves them first"}
 
@@ -82,6 +78,5 @@ def describe_video(video: Path) -> dict[str, Any]:
     }
 
 
-def describe_photos(photos: Sequence[Path]) -> dict[str, Any]:
-    sizes = Counter("{}x{}".format(*read_header(photo)[0]) for photo in photos)
-    return {"photos": len(photos), "commonest_size": sizes.most_common(1)[0][0]}
+def describe_photos(photos: tuple[Path, ...]) -> dict[str, Any]:
+    return {"photos": len(photos), "commonest_size": commonest_size(photos)}
