@@ -41,6 +41,7 @@ def describe_run(settings: TrainSettings, views: Sequence[View], refined: Splats
 class State:
     step: int
     total_steps: int  # a preset's own depends on the device, which may change
+    phase: int  # the step cannot tell: memory may run out just after a phase has begun
     model: Model
     exposures: np.ndarray
     finished_takes: torch.Tensor  # their parameters, a row a splat
@@ -56,6 +57,7 @@ def save(path: Path, run: dict[str, Any], state: State) -> None:
         "run": json.dumps(run),
         "step": state.step,
         "total_steps": state.total_steps,
+        "phase": state.phase,
     }
     with replacing(path) as stream:
         np.savez(stream, allow_pickle=False, **header, exposures=state.exposures, **tables)
@@ -75,7 +77,7 @@ def load(path: Path, run: dict[str, Any], device: Device) -> State:
             step, total_steps = int(archive["step"]), int(archive["total_steps"])
             if not 0 <= step <= total_steps:
                 raise ValueError(f"it is at step {step} of {total_steps}")
-            return State(step, total_steps, model, exposures, takes)
+            return State(step, total_steps, int(archive["phase"]), model, exposures, takes)
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: this checkpoint cannot be read: {error}") from error
 

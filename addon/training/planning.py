@@ -22,14 +22,14 @@ class Plan:
     steps: np.ndarray  # of `Step` structs
     photos: list[DevicePhoto]  # what those point to
     chosen: list[int]  # the photos' numbers
-    progress: float = 0.0  # the share of the run's first phase that came before
+    progress: float = 0.0  # how many phases came before, with the share of this one
 
 
 class Planner:
     """Plans one phase of a run. Steps count from its start."""
 
     def __init__(self, phase: Phase, settings: TrainSettings, photos: Photos, extent: float) -> None:
-        self._recipe, self._phase, self._settings, self._photos = phase.recipe, phase.number, settings, photos
+        self._recipe, self._phase_number, self._settings, self._photos = phase.recipe, phase.number, settings, photos
         self._cameras, self._extent = photos.cameras, extent
         self._views: dict[tuple[int, float], np.ndarray] = {}
 
@@ -62,7 +62,7 @@ class Planner:
             [photo.has_alpha or (recipe.noisy_background and photo.black_share < VOID_SHARE) for photo in photos]
         )
         views["background"] = changing[:, None] * ((numbers[:, None] * BACKGROUND_STRIDES) % 1)
-        steps, progress = step_structs(photos), self._phase + done / recipe.steps
+        steps, progress = step_structs(photos), self._phase_number + done / recipe.steps
         steps["view"], steps["exposure"] = views, exposures.structs(chosen, progress)
         steps["rates"] = recipe.optimiser.rates(numbers, recipe.schedule_steps, self._extent)
         return Plan(steps, photos, chosen, progress)
@@ -77,7 +77,7 @@ class Planner:
 
     def _choose_photos(self, steps_before: np.ndarray) -> list[int]:
         """Each photo once an epoch."""
-        count, seed = len(self._cameras), self._settings.seed + self._phase
+        count, seed = len(self._cameras), self._settings.seed + self._phase_number
         epochs = range(steps_before[0] // count, steps_before[-1] // count + 1)
         order = np.concatenate([np.random.default_rng([seed, epoch]).permutation(count) for epoch in epochs])
         return [int(index) for index in order[steps_before - epochs[0] * count]]

@@ -29,6 +29,7 @@ REMOVED_WEIGHT = 0.25  # of a pixel, from which it counts as showing removed par
 MARGIN = 0.005  # of a photo's longer side: the draft's outlines are rough
 WIDEST_HOLE = 0.02  # likewise. Narrower gaps in the edited splat are filled from the photos
 VIEWS_CHECKED = 12
+CHECKED_SIDE = 128  # in pixels
 LEAST_TRUSTED = 1e-3  # of the pixels, or the splat is not this capture's
 
 
@@ -42,7 +43,7 @@ def refining(
     edited = replace(edited, positions=edited.positions + shift, origin=np.zeros(3))
     retoucher = Retoucher(edited, _draft(capture, settings, device, progress), capture.extent, device)
     cameras = [view.camera.relative_to(capture.origin) for view in capture.views]
-    some = [camera.resized(128, 128) for camera in cameras[:: 1 + len(cameras) // VIEWS_CHECKED]]
+    some = [camera.resized(CHECKED_SIDE, CHECKED_SIDE) for camera in cameras[:: 1 + len(cameras) // VIEWS_CHECKED]]
     if max(float(retoucher.trusted(camera).float().mean()) for camera in some) < LEAST_TRUSTED:
         raise InputError(f"{capture.source}: the splat to refine does not line up with these photos")
     settings = replace(
@@ -64,6 +65,8 @@ def _draft(capture: Capture, settings: TrainSettings, device: Device, progress: 
 
 
 class Retoucher:
+    """Paints the edited splat over a photo, wherever the photo shows something that the splat no longer has."""
+
     def __init__(self, edited: Splats, draft: Splats, extent: float, device: Device) -> None:
         self._device, self._near = device, NEAR_PER_EXTENT * extent
         self._edited = Renderer(edited, device)

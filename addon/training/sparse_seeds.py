@@ -7,7 +7,7 @@ import numpy as np
 from ..capture import Capture
 from ..capture.edits import SEED_GREY
 
-FEWEST_SEEDS = 100
+ENOUGH_SEEDS = 100
 ADDED_SEEDS = 20_000
 MOST_VIEWS = 100
 DEPTH_SPREAD = 0.2
@@ -16,7 +16,7 @@ DEPTH_SPREAD = 0.2
 def with_enough_seeds(capture: Capture) -> Capture:
     """Scatters points over the photos, each about as far away as the seed point that is nearest in the picture."""
     seeds, random = capture.seed_positions, np.random.default_rng(0)
-    if not 0 < len(seeds) < FEWEST_SEEDS:
+    if not 0 < len(seeds) < ENOUGH_SEEDS:
         return capture
     views, groups = capture.views[:: 1 + len(capture.views) // MOST_VIEWS], [seeds]
     count = ADDED_SEEDS // len(views)

@@ -5,8 +5,8 @@ import torch
 from ..raster.table import OPACITY_LOGIT
 
 
-def merged(rows: torch.Tensor, takes: int) -> torch.Tensor:
-    """The parameters (n, fields) of finished takes, faded so that each has an equal part in the picture."""
-    faded = rows.clone()
-    faded[:, OPACITY_LOGIT] = (rows[:, OPACITY_LOGIT].sigmoid() / takes).logit(1e-7)
-    return faded
+def faded(rows: torch.Tensor, takes: int) -> torch.Tensor:
+    """The parameters (n, fields) of finished takes, with opacities that give each an equal part in the picture."""
+    result = rows.clone()
+    result[:, OPACITY_LOGIT] = (rows[:, OPACITY_LOGIT].sigmoid() / takes).logit(1e-7)
+    return result

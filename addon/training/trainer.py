@@ -30,7 +30,7 @@ from .recipe import Phase, Recipe
 from .seeding import seed_splats
 from .soundness import sound_rows, without_broken
 from .stepper import Stepper
-from .takes import merged
+from .takes import faded
 
 FEWEST_SEEDS = 5000  # seeds are not thinned below this for the sake of speed
 RECENT_STEPS = 50
@@ -81,7 +81,9 @@ class Trainer:
         self.exposures = Exposures(self._cameras, capture.extent)
         self.most_splats = splat_budget(settings, self._photos, self._canvas)
         choose = refining_recipe_for if start else recipe_for
-        self._follow(recipe or choose(settings, len(views), self._pixels, device.memory.type == "cuda"), step=0)
+        self.recipe = recipe or choose(settings, len(views), self._pixels, device.memory.type == "cuda")
+        self.step = 0
+        self._enter(self.recipe.phases()[0])
         self._finished_takes = torch.zeros(0, field_count(settings.sh_degree))
         self._adopt(Model.of(parameter_table(start.splats, device) if start else self._seeds(), device))
 
@@ -128,11 +130,13 @@ class Trainer:
 
     def _begin_next_phase(self) -> None:
         self.stepper.release()
-        rows, number = torch.cat([self._finished_takes, sound_rows(self.model.parameters)]), self._phase.number + 1
+        number = self._phase.number + 1
+        rows = torch.cat([self._finished_takes, sound_rows(self.model.parameters)])
         if number < self.recipe.takes:
             model = Model.of(self._seeds(number), self.device)
         else:
-            model, rows = Model.of(Table.from_rows(merged(rows, number), self.device), self.device), rows[:0].clone()
+            model = Model.of(Table.from_rows(faded(rows, number), self.device), self.device)
+            rows = rows[:0].clone()  # a mere slice would keep their memory
         self._finished_takes = rows
         self._enter(self.recipe.phases()[number])
         self._adopt(model)
@@ -151,7 +155,7 @@ class Trainer:
             self.stepper.release()  # makes room for the copy
         parameters = self.model.parameters
         if count := len(self._finished_takes):  # they look better than the take that is under way
-            parameters = Table(merged(self._finished_takes, self._phase.number)[..., None], count)
+            parameters = Table(faded(self._finished_takes, self._phase.number)[..., None], count)
         splats = splats_of(without_broken(parameters))
         return replace(splats, origin=self.capture.origin, antialiased=self.settings.antialiased)
 
@@ -162,12 +166,17 @@ class Trainer:
 
     def save_checkpoint(self, path: Path) -> None:
         self.figures()  # repeats any steps that an overflow made void
-        state = checkpoint.State(self.step, self.total_steps, self.model, self.exposures.fitted, self._finished_takes)
+        state = checkpoint.State(
+            self.step, self.total_steps, self._phase.number, self.model, self.exposures.fitted, self._finished_takes
+        )
         checkpoint.save(path, self._run, state)
 
     def load_checkpoint(self, path: Path) -> None:
-        state, recipe = checkpoint.load(path, self._run, self.device), self.recipe
-        self._follow(recipe if state.total_steps == recipe.steps else recipe.rescaled(state.total_steps), state.step)
+        state = checkpoint.load(path, self._run, self.device)
+        if state.total_steps != self.total_steps:
+            self.recipe = self.recipe.rescaled(state.total_steps)
+        self.step = state.step
+        self._enter(self.recipe.phases()[state.phase])
         self._adopt(state.model)
         self.exposures.fitted[:], self._finished_takes = state.exposures, state.finished_takes
 
@@ -175,10 +184,6 @@ class Trainer:
         """Takes the photos in another order from here on, so that what went wrong does not simply happen again."""
         self.settings = replace(self.settings, seed=self.settings.seed ^ number << 16)
         self._enter(self._phase)
-
-    def _follow(self, recipe: Recipe, step: int) -> None:
-        self.recipe, self.step = recipe, step
-        self._enter(next(phase for phase in recipe.phases() if step <= phase.last))
 
     def _enter(self, phase: Phase) -> None:
         self._phase = phase

@@ -12,6 +12,7 @@ from splatsmith.addon.raster import render_splats
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import OutOfMemory, Trainer, evaluate
 from splatsmith.addon.training.presets import recipe_for
+from splatsmith.addon.training.stepper import Stepper
 from splatsmith.tests.synthetic import write_capture
 
 QUICK = TrainSettings(steps=600, holdout=True)
@@ -168,6 +169,24 @@ def test_takes_are_shown_once_finished_and_survive_a_resume(stop, capture, devic
     assert second.evaluate().psnr > one_take - 0.5
     assert len(finished(second).splats()) > 3 * len(capture.seed_positions)
     assert second.evaluate().psnr > one_take
+
+
+@pytest.mark.parametrize("stop", [49, 196])  # the end of the first take, and of the last
+def test_takes_survive_memory_running_out_as_the_next_phase_begins(stop, capture, device, monkeypatch, tmp_path):
+    def run_out(_):
+        raise MemoryError
+
+    settings = replace(QUICK, preset="best", steps=200)
+    first = finished(Trainer(capture, settings, device), until=stop)
+    with monkeypatch.context() as short:
+        short.setattr(Stepper, "launches", run_out)
+        with pytest.raises(OutOfMemory, match=f"at step {stop},"):
+            first.advance()
+    first.save_checkpoint(tmp_path / "checkpoint")
+    second = Trainer(capture, settings, device)
+    second.load_checkpoint(tmp_path / "checkpoint")
+    second.advance()
+    assert second.splats().opacities.sum() == pytest.approx(first.splats().opacities.sum(), rel=0.05)
 
 
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(capture, device, tmp_path):
