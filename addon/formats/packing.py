@@ -1,4 +1,4 @@
-"""What the compact formats share: sound values, rotations as three numbers, and an order that keeps neighbours near.
+"""What the compact formats share: sound values, and rotations as three numbers.
 
 The work is done a column at a time, since NumPy is slow along rows of three or four.
 """
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ..splats import Bytes, Floats, Splats
 from ..splats.subsets import subset, well_formed
 
-MORTON_BITS = 21  # for each axis
 SMALLEST_SCALE = math.exp(-20)  # a scale of zero has no logarithm
 LARGEST_COEFFICIENT = 1e4  # far beyond any colour, and its square is safe in float32
 
@@ -61,26 +60,3 @@ def from_smallest_three(largest: NDArray[np.integer[Any]], others: Floats) -> Fl
         other = np.where(place < largest, three[min(place, 2)], three[max(place - 1, 0)])
         quaternions[:, place] = np.where(place == largest, fourth, other)
     return quaternions
-
-
-def morton_order(positions: NDArray[Any]) -> NDArray[np.intp]:
-    """Indices that sort finite positions (n, 3) along a Z-shaped curve through their bounding cube."""
-    if len(positions) == 0:
-        return np.empty(0, np.intp)
-    axes = np.array(positions.T, np.float64, order="C")
-    axes -= axes.min(1, keepdims=True)
-    axes /= axes.max() or 1
-    axes *= (1 << MORTON_BITS) - 1
-    return np.argsort(morton_codes(axes.astype(np.uint32).T))
-
-
-def morton_codes(cells: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.uint64]:
-    """The bits of whole-numbered coordinates (n, 3) below 2^21, interleaved, with x lowest."""
-    half = 11
-    bits = np.arange(half, dtype=np.uint64)
-    spread = ((np.arange(1 << half, dtype=np.uint64)[:, None] >> bits & 1) << 3 * bits).sum(1)
-    codes = np.zeros(len(cells), np.uint64)
-    for axis, values in enumerate(cells.T):
-        codes |= (spread << axis).take(values & (1 << half) - 1)
-        codes |= (spread << 3 * half + axis).take(values >> half)
-    return codes

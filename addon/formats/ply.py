@@ -42,7 +42,7 @@ def _splat_table(ply: PlyFile, path: Path) -> Table:
             return ply_compressed.unpack(ply)
         except (IndexError, TypeError, ValueError) as error:
             raise InputError(f"{path}: is a damaged compressed PLY: its tables do not fit together") from error
-    names = {name.removesuffix("_linear") for name in column_names(ply.vertices)}
+    names = {"opacity" if name == "opacity_linear" else name for name in column_names(ply.vertices)}
     if not names & {*COLOUR, *SCALE, *ROTATION}:
         raise InputError(f"{path}: is {'a mesh' if ply.has_faces else 'a plain point cloud'}, not Gaussian splats")
     if missing := [name for name in (*POSITION, *COLOUR, "opacity", *SCALE[:2], *ROTATION) if name not in names]:

@@ -12,7 +12,8 @@ from plyfile import PlyData, PlyElement
 from ..files import replacing
 from ..splats import SH_CONSTANT, Bytes, Floats, Splats
 from ..splats.blocks import for_each_block
-from .packing import from_smallest_three, log_scales, morton_order, packable, smallest_three
+from ..splats.morton import morton_order
+from .packing import from_smallest_three, log_scales, packable, smallest_three
 from .ply_tables import PlyFile, Table, column_names, comments_on
 
 type Words = NDArray[np.uint32]

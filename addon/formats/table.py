@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..splats import Doubles, Splats
 from ..splats.splats import HIGHEST_SH_DEGREE
+from ..splats.subsets import with_sh_degree
 from ..splats.transform import FAR
 from .axes import AXES
 from .values import Note, check_count
@@ -118,7 +119,7 @@ def write_splats(path: Path, splats: Splats, note: Note = lambda _: None) -> Non
     check_count(path, len(splats))
     if splats.sh_degree > format.sh_degree:
         note(f"{path.name}: lowered the SH degree from {splats.sh_degree} to {format.sh_degree}, the format's highest")
-        splats = replace(splats, harmonics=splats.harmonics[:, : (format.sh_degree + 1) ** 2])
+        splats = with_sh_degree(splats, format.sh_degree)
     if splats.origin.any() and not format.holds_origin:
         origin, splats = splats.origin, replace(splats, origin=np.zeros(3))
         if np.abs(origin).max() <= FAR:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..splats import Doubles
+from ..splats.transform import nearest_orthogonal
 from .lens import LARGEST, Lens
 
 FLIP_Y_AND_Z = np.diag([1.0, -1.0, -1.0, 1.0])  # the file's cameras look down -Z with Y up; ours down +Z with Y down
@@ -127,8 +128,7 @@ def _camera_from_world(rows: Any) -> Doubles:
     axes = (matrix @ FLIP_Y_AND_Z)[:3, :3]
     if np.linalg.det(axes) <= 0:
         raise ValueError("transform_matrix is mirrored or flat, so it is no camera's pose")
-    left, _, right = np.linalg.svd(axes)  # exporters leave a camera object's scale in
     camera_from_world = np.eye(4)
-    camera_from_world[:3, :3] = (left @ right).T
+    camera_from_world[:3, :3] = nearest_orthogonal(axes).T  # exporters leave a camera object's scale in
     camera_from_world[:3, 3] = -camera_from_world[:3, :3] @ matrix[:3, 3]
     return camera_from_world

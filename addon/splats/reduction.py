@@ -1,7 +1,6 @@
-"""Fewer splats, and fewer bands of colour."""
+"""Fewer splats that look the same."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -59,11 +58,6 @@ def reduction(splats: Splats, count: int, cameras: Sequence[Camera] = ()) -> tup
 def reduced(splats: Splats, count: int, cameras: Sequence[Camera] = ()) -> Splats:
     """The splats of `reduction`."""
     return reduction(splats, count, cameras)[1]
-
-
-def with_sh_degree(splats: Splats, degree: int) -> Splats:
-    """Without the bands above `degree`. Splats that have no more than that stay as they are."""
-    return replace(splats, harmonics=np.ascontiguousarray(splats.harmonics[:, : (degree + 1) ** 2]))
 
 
 def _table(splats: Splats, space: Space, cameras: Sequence[Camera]) -> Floats:

@@ -10,13 +10,13 @@ import numpy as np
 
 from .arrays import Floats
 from .camera import Camera
+from .morton import morton_codes
 from .splats import Splats
 from .subsets import Indices
 from .transform import rotation_matrices
 
 FARTHEST, LARGEST = 1e4, 1e2  # in radii: wilder places and scales would overflow, and mean the same
-HALF_BITS = 10  # of a coordinate's place on the curve
-SPACED_BITS = sum((np.arange(1 << HALF_BITS) >> bit & 1) << 3 * bit for bit in range(HALF_BITS))
+CURVE_CELLS = 1 << 20  # along each axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,5 @@ class Space:
         """The points along a Z-order curve. Each call turns and moves the curve, so that it parts other neighbours."""
         turn = rotation_matrices(random.normal(size=(1, 4)))[0].astype(np.float32)
         places = np.einsum("ij,jn->in", turn, self.contracted(points)) + 1 + random.random((3, 1), np.float32)
-        codes = np.zeros(points.shape[1], np.int64)
-        for place in places:
-            high, low = np.divmod((place * (4**HALF_BITS / 3.01)).astype(np.int32), 1 << HALF_BITS)
-            codes = codes << 1 | np.take(SPACED_BITS, high) << 3 * HALF_BITS | np.take(SPACED_BITS, low)
-        return codes.argsort()
+        cells = (places[::-1] * (CURVE_CELLS / 3.01)).astype(np.uint32)  # the places lie between 0 and 3
+        return morton_codes(cells.T).argsort()

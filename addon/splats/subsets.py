@@ -22,9 +22,14 @@ def subset(splats: Splats, rows: Indices | Mask | slice) -> Splats:
     )
 
 
+def with_sh_degree(splats: Splats, degree: int) -> Splats:
+    """Without the bands above `degree`, if there are any. Nothing is copied."""
+    return replace(splats, harmonics=splats.harmonics[:, : (degree + 1) ** 2])
+
+
 def shapes_at(splats: Splats, rows: Indices) -> Splats:
     """A subset with only the base colours, which are a sixteenth of what is usually most of the memory."""
-    return subset(replace(splats, harmonics=splats.harmonics[:, :1]), rows)
+    return subset(with_sh_degree(splats, 0), rows)
 
 
 def spread(counts: Indices) -> tuple[Indices, Indices]:

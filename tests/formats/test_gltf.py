@@ -118,6 +118,11 @@ def test_linear_colours_become_srgb(document):
     assert "converted to sRGB" in notes[0]
 
 
+def test_an_anti_aliasing_mark_may_be_false(document):
+    document.primitive["extras"] = {"antialiased": False}
+    assert not document.read().antialiased
+
+
 def test_spz_compression(document, tmp_path):
     write_spz(tmp_path / "inner.spz", SPLATS)
     view = document.add_view((tmp_path / "inner.spz").read_bytes())

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from splatsmith.addon.formats.packing import from_smallest_three, morton_codes, morton_order, packable, smallest_three
+from splatsmith.addon.formats.packing import from_smallest_three, packable, smallest_three
 from splatsmith.tests.formats.reordered import spoiled
 
 parts = st.sampled_from([0.0, 1.0, -1.0]) | st.floats(-1, 1)  # ties are the hard case
@@ -24,23 +24,6 @@ def test_any_three_give_a_unit_quaternion():
     others = np.float32(list(itertools.product([-1, 0, 1], repeat=3)))
     quaternions = from_smallest_three(np.arange(len(others)) % 4, others)
     np.testing.assert_allclose(np.linalg.norm(quaternions, axis=1), 1, rtol=1e-6)
-
-
-@given(st.tuples(*[st.integers(0, 2**21 - 1)] * 3))
-def test_morton_codes_interleave_bits(cell):
-    bits = "".join(map("".join, zip(*(f"{value:021b}" for value in reversed(cell)), strict=True)))
-    assert morton_codes(np.uint32([cell])).tolist() == [int(bits, 2)]
-
-
-def test_morton_order_finishes_each_octant_before_the_next():
-    cells = np.random.default_rng(0).permutation(list(itertools.product(range(4), repeat=3)))
-    octants = cells[morton_order(1e6 + cells / 1000)] // 2 @ (1, 2, 4)
-    assert octants.tolist() == sorted(8 * list(range(8)))
-
-
-def test_morton_order_of_nothing_and_of_one_place():
-    assert morton_order(np.empty((0, 3))).tolist() == []
-    assert sorted(morton_order(np.ones((3, 3)))) == [0, 1, 2]
 
 
 def test_mending_leaves_the_original_alone():

@@ -124,6 +124,7 @@ def test_flawed_splats_are_dropped_or_clamped_and_counted(path, columns, by_term
         (lambda data: data.replace(b" 1.0", b" 2.0", 1), "version"),
         (lambda data: data.replace(b"f_rest_8", b"unknown"), "8 f_rest"),
         (lambda data: data.replace(b"rot_3", b"other"), "lacks.*rot_3"),
+        (lambda data: data.replace(b"scale_0", b"scale_0_linear"), "lacks.*scale_0"),
         (lambda data: b"NGSP" + data, "not a PLY"),
         (lambda data: b"", "empty"),
     ],

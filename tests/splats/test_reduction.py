@@ -5,8 +5,8 @@ import pytest
 
 from splatsmith.addon.splats import rays
 from splatsmith.addon.splats.progress import followed
-from splatsmith.addon.splats.reduction import reduced, reduction, with_sh_degree
-from splatsmith.addon.splats.subsets import well_formed
+from splatsmith.addon.splats.reduction import reduced, reduction
+from splatsmith.addon.splats.subsets import well_formed, with_sh_degree
 from splatsmith.addon.splats.transform import joined
 from splatsmith.tests.splats.rooms import in_units, looking, patterned, psnr, ring, room, sphere
 from splatsmith.tests.splats.scenes import balls, random_splats

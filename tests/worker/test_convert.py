@@ -3,6 +3,7 @@ import pytest
 
 from splatsmith.addon.formats.axes import AXES
 from splatsmith.addon.formats.table import read_splats, write_splats
+from splatsmith.addon.splats.subsets import with_sh_degree
 from splatsmith.addon.splats.transform import standing, transformed
 from splatsmith.addon.worker.cli import main
 from splatsmith.tests.formats.comparing import assert_alike, matched
@@ -57,6 +58,12 @@ def test_fewer_splats_and_bands(convert):
     result = convert(TILTED, "a.ply", "b.ply", "--reduce", 10, "--sh-degree", 1)
     assert (len(result), result.sh_degree) == (10, 1)
     assert_alike(convert(TILTED, "a.ply", "b.ply", "--reduce", 1000, "--sh-degree", 3), TILTED)
+
+
+@pytest.mark.parametrize("output", ["b.compressed.ply", "b.sog", "b.spz", "b.glb", "b.usdc"])
+def test_every_format_takes_fewer_bands(convert, output):
+    lowered = convert(TILTED, "a.ply", output, "--sh-degree", 1)
+    assert_alike(lowered, convert(with_sh_degree(TILTED, 1), "a.ply", output))
 
 
 def test_a_capture_decides_which_splats_matter(convert, capture):

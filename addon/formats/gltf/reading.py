@@ -35,7 +35,7 @@ def read_gltf(path: Path, note: Note = lambda _: None) -> Splats:
             (primitive, matrices)
             for mesh, matrices in places.items()
             for primitive in asset.item("meshes", mesh)["primitives"]
-            if {SPLATTING, EARLY_SPZ} & set(primitive.get("extensions", ()))
+            if _is_splats(primitive)
         ]
         if not shown:
             raise InputError(f"{path}: holds {'meshes or points' if places else 'nothing'}, not Gaussian splats")
@@ -76,7 +76,11 @@ def _placed_meshes(asset: Asset) -> Iterator[tuple[int, Doubles]]:
 
 
 def _has_splats(asset: Asset, mesh: int) -> bool:
-    return any(SPLATTING in each.get("extensions", ()) for each in asset.item("meshes", mesh)["primitives"])
+    return any(map(_is_splats, asset.item("meshes", mesh)["primitives"]))
+
+
+def _is_splats(primitive: Json) -> bool:
+    return not {SPLATTING, EARLY_SPZ}.isdisjoint(primitive.get("extensions", ()))
 
 
 def _matrix(node: Json) -> Doubles:
@@ -115,7 +119,8 @@ def _splats(asset: Asset, primitive: Json, note: Note) -> Splats:
         )
         _encode_as_srgb(splats)
     extras = primitive.get("extras")
-    return replace(splats, antialiased=splats.antialiased or (isinstance(extras, dict) and "antialiased" in extras))
+    is_marked = isinstance(extras, dict) and bool(extras.get("antialiased"))
+    return replace(splats, antialiased=splats.antialiased or is_marked)
 
 
 def _from_attributes(asset: Asset, attributes: Json, note: Note) -> Splats:

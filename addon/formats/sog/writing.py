@@ -15,8 +15,9 @@ from PIL import Image, WebPImagePlugin
 from ...files import replacing
 from ...splats import Bytes, Floats, Splats
 from ...splats.blocks import THREADS
+from ...splats.morton import morton_codes
 from ...splats.progress import stage
-from ..packing import log_scales, morton_codes, packable, smallest_three
+from ..packing import log_scales, packable, smallest_three
 from ..values import nearest_bytes
 from .codebook import fit_codebook
 from .layout import ENTRIES_PER_ROW, FIRST_TAG, HALF_TURN, META, NO_TURN, OPAQUE, POSITION_LEVELS

@@ -9,6 +9,7 @@ from ...formats.axes import AXES, turned_up
 from ...formats.table import Format, format_named, format_of, read_splats, write_splats
 from ...settings import ConvertSettings
 from ...splats import Camera, Splats
+from ...splats.subsets import with_sh_degree
 from .options import Parser, add_settings, path, read_settings
 from .printing import note
 
@@ -38,14 +39,12 @@ def perform(arguments: Namespace) -> int:
 
 
 def _lessened(splats: Splats, settings: ConvertSettings, capture: Path | None) -> Splats:
-    if 0 < settings.reduce < len(splats) or settings.sh_degree < splats.sh_degree:
-        from ...splats.reduction import reduced, with_sh_degree
+    if 0 < settings.reduce < len(splats):
+        from ...splats.reduction import reduced  # a plain conversion need not wait for it
 
-        if 0 < settings.reduce < len(splats):
-            cameras = [camera.relative_to(splats.origin) for camera in _cameras(capture)] if capture else []
-            splats = reduced(splats, settings.reduce, cameras)
-        splats = with_sh_degree(splats, settings.sh_degree)
-    return splats
+        cameras = [camera.relative_to(splats.origin) for camera in _cameras(capture)] if capture else []
+        splats = reduced(splats, settings.reduce, cameras)
+    return with_sh_degree(splats, settings.sh_degree)
 
 
 def _cameras(path: Path) -> list[Camera]:
