@@ -7,6 +7,8 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ..splats.progress import counted
+
 SELECTION = ".selection"
 
 # Each type's key for `foreach_get` and `foreach_set`, and the array item that Blender copies without converting.
@@ -80,7 +82,7 @@ def keep(cloud: bpy.types.PointCloud, rows: NDArray[np.intp]) -> None:
     """Deletes all other points, with their share of every attribute."""
     spare: dict[str, NDArray[Any]] = {}  # new memory costs more than copying does, so each type's is used again
     kept = {}
-    for name, kind in [(each.name, each.data_type) for each in cloud.attributes]:
+    for name, kind in counted([(each.name, each.data_type) for each in cloud.attributes]):
         spare[kind] = read(cloud, name, spare.get(kind))
         kept[name] = spare[kind].take(rows, axis=0)
     cloud.resize(len(rows))

@@ -8,7 +8,7 @@ import bpy
 
 from ..splats import progress
 
-UNASKED_SECONDS = 0.5  # for work that no click began. It may recur in every frame, and the pointer would flicker
+UNASKED_SECONDS = 0.5  # for work that is usually quick, or may recur in every frame: the pointer would flicker
 
 
 @contextmanager

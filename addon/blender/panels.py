@@ -10,7 +10,8 @@ from ..errors import InputError
 from ..settings import TrainSettings
 from . import loss_curve, preferences, widgets
 from .background import runner, state, trainer
-from .captures import members, photos, tree
+from .captures import photos, tally, tree
+from .parts import additions
 from .splat_files import current_splat
 from .train import runs
 
@@ -25,7 +26,7 @@ class SPLATSMITH_PT_capture(Sidebar):
     bl_label = "Capture"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, chosen = self.layout, members.current(context)
+        layout, chosen = self.layout, tally.current(context)
         if state.running and state.running.kind in ("import", "export"):
             widgets.progress(layout, state.running)
         else:
@@ -36,12 +37,12 @@ class SPLATSMITH_PT_capture(Sidebar):
         widgets.messages(context, layout, "import")
         if chosen:
             self._draw_findings(context, chosen)
-            if chosen.parent and chosen.imported:
-                self._draw_photo_buttons(context, chosen.parent)
+            if chosen.imported and (parent := chosen.parent):
+                self._draw_photo_buttons(context, parent)
             layout.operator("splatsmith.export_capture", icon="EXPORT")
         widgets.messages(context, layout, "export")
 
-    def _draw_findings(self, context: bpy.types.Context, chosen: members.Members) -> None:
+    def _draw_findings(self, context: bpy.types.Context, chosen: tally.Tally) -> None:
         column, parent = self.layout.column(align=True), chosen.parent
         widgets.fact(column, "Name", (parent or context.scene).name)
         if facts := parent and parent.get(tree.FACTS):
@@ -50,10 +51,10 @@ class SPLATSMITH_PT_capture(Sidebar):
             widgets.fact(column, "Size", facts["commonest_size"])
             widgets.fact(column, "Points", f"{facts['seed_points']:,}")
             widgets.fact(column, "Memory", f"about {facts['memory_gb']:.1f} GB")
-        if deleted := len(parent.get(tree.PHOTOS, ())) - len(chosen.imported) if parent else 0:
+        if deleted := len(parent.get(tree.PHOTOS, ())) - chosen.imported if parent else 0:
             widgets.fact(column, "Deleted", widgets.count(deleted, "camera"))
         if chosen.added:
-            widgets.fact(column, "Added", widgets.count(len(chosen.added), "camera"))
+            widgets.fact(column, "Added", widgets.count(chosen.added, "camera"))
         if warnings := parent and parent.get(tree.WARNINGS):
             header, body = self.layout.panel("splatsmith_warnings")
             header.label(text=widgets.count(len(warnings), "warning"), icon="ERROR", translate=False)
@@ -80,16 +81,16 @@ class SPLATSMITH_PT_train(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        if state.running and state.running.kind == "train":
+        if state.running and state.running.trains:
             self._draw_training(context, state.running)
         elif python := preferences.draw_runtime(context, layout):
             _draw_settings(context, layout, advanced=False)
-            self._draw_buttons(context, chosen := members.current(context))
+            self._draw_buttons(context, chosen := tally.current(context))
             if chosen:
                 trainer.warm_up(python)
         widgets.messages(context, layout, "train")
 
-    def _draw_buttons(self, context: bpy.types.Context, chosen: members.Members | None) -> None:
+    def _draw_buttons(self, context: bpy.types.Context, chosen: tally.Tally | None) -> None:
         column = self.layout.column(align=True)
         widgets.main_button(column, "splatsmith.train", icon="PLAY")
         with contextlib.suppress(InputError):  # Train Splat reports it
@@ -162,12 +163,13 @@ def _draw_settings(context: bpy.types.Context, layout: bpy.types.UILayout, advan
             column.prop(context.scene.splatsmith_train, name)
 
 
-register, unregister = bpy.utils.register_classes_factory(
+register, unregister = additions(
     [
         SPLATSMITH_PT_capture,
         SPLATSMITH_PT_train,
         SPLATSMITH_PT_train_advanced,
         SPLATSMITH_PT_result,
         SPLATSMITH_PT_shoot,
-    ]
+    ],
+    handlers=dict.fromkeys(["depsgraph_update_post", "undo_post", "redo_post", "load_post"], tally.forget),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from typing import Any
 
 import bpy
 
@@ -26,11 +27,12 @@ def additions(
     classes: Sequence[type] = (),
     handlers: Mapping[str, Callable[..., None]] = {},
     menu_entries: Mapping[str, tuple[str, str]] = {},
+    properties: Mapping[tuple[type, str], Any] = {},
 ) -> Pair:
     """A module's `register` and `unregister`.
 
     `handlers` go by their list in `bpy.app.handlers`, and outlast the open file. `menu_entries` go by their menu's
-    class, and are an operator's name and its text.
+    class, and are an operator's name and its text. `properties` go by the type that gets them, and their name.
     """
     register_classes, unregister_classes = bpy.utils.register_classes_factory(classes)
     hooks = [(getattr(bpy.app.handlers, name), bpy.app.handlers.persistent(each)) for name, each in handlers.items()]
@@ -38,12 +40,16 @@ def additions(
 
     def register() -> None:
         register_classes()
+        for (owner, name), each in properties.items():
+            setattr(owner, name, each)
         for place, function in hooks:
             place.append(function)
 
     def unregister() -> None:
         for place, function in hooks:
             place.remove(function)
+        for owner, name in properties:
+            delattr(owner, name)
         unregister_classes()
 
     return register, unregister

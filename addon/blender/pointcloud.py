@@ -1,5 +1,6 @@
 """Splats as point clouds, in the attributes that Blender 5.3 uses for its own."""
 
+import itertools
 import math
 from dataclasses import replace
 from typing import Any
@@ -76,6 +77,15 @@ def hide_spheres(cloud: bpy.types.PointCloud) -> None:
     write_attribute(cloud, "radius", "FLOAT", np.zeros(len(cloud.points), np.float32))
 
 
+def set_drawn_by_blender(cloud: bpy.types.PointCloud, by_blender: bool) -> None:
+    if hasattr(cloud, "type"):  # from Blender 5.3 on
+        cloud.type = "GAUSSIAN_SPLAT" if by_blender else "POINTS"
+    if by_blender:
+        attributes.remove(cloud, "radius")  # as Blender's importer leaves it
+    else:
+        hide_spheres(cloud)
+
+
 def from_pointcloud(cloud: bpy.types.PointCloud, bands: bool = True) -> Splats:
     """The splats of an original or evaluated point cloud, in its object's frame.
 
@@ -86,7 +96,7 @@ def from_pointcloud(cloud: bpy.types.PointCloud, bands: bool = True) -> Splats:
     if not holds_splats(cloud):
         raise InputError(f"{cloud.name}: is a plain point cloud, without the attributes of splats")
     base = attributes.read(cloud, BASE)
-    harmonics = np.empty((len(base), _harmonic_terms(cloud) if bands else 1, 3), np.float32)
+    harmonics = np.empty((len(base), (sh_degree(cloud) + 1) ** 2 if bands else 1, 3), np.float32)
     harmonics[:, 0] = base[:, :3]
     spare = np.empty((len(base), 3), np.float32)
     for term in counted(range(1, harmonics.shape[1])):
@@ -116,12 +126,15 @@ def stored_fields(cloud: bpy.types.PointCloud) -> dict[str, Any]:
     }
 
 
-def _harmonic_terms(cloud: bpy.types.PointCloud) -> int:
-    """How many terms there are in whole bands."""
-    terms = 1
-    while _has(cloud, HARMONIC.format(terms - 1), "FLOAT_VECTOR"):
-        terms += 1
-    return math.isqrt(terms) ** 2
+def harmonic_names(cloud: bpy.types.PointCloud) -> list[str]:
+    """Of the terms after the constant one."""
+    names = map(HARMONIC.format, itertools.count())
+    return list(itertools.takewhile(lambda name: _has(cloud, name, "FLOAT_VECTOR"), names))
+
+
+def sh_degree(cloud: bpy.types.PointCloud) -> int:
+    """Only whole bands count."""
+    return math.isqrt(1 + len(harmonic_names(cloud))) - 1
 
 
 def _has(cloud: bpy.types.PointCloud, name: str, kind: str) -> bool:

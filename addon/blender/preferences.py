@@ -11,7 +11,7 @@ import bpy
 from ..errors import InputError
 from ..jobs import client, installer, runtime
 from ..jobs.plans import Plan, Request, make_plan
-from . import widgets
+from . import objects, widgets
 from .background import state, trainer
 from .background.operators import JobOperator
 
@@ -84,7 +84,7 @@ class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
         return {"RUNNING_MODAL"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        request = Request(Path(bpy.path.abspath(self.directory)).absolute())
+        request = Request(objects.absolute(self.directory))
         return state.Activity(self.kind, installer.Installation(partial(installer.plan_and_install, request)))
 
 

@@ -45,10 +45,10 @@ def progress(layout: bpy.types.UILayout, activity: state.Activity) -> None:
     done = activity.progress.done / max(1, activity.progress.total) if activity.progress else 0
     bar.progress(factor=done, text=runner.describe(activity), translate=False)
     buttons = layout.row(align=True)
-    if activity.kind == "train":
+    if activity.trains:
         text, icon = ("Continue", "PLAY") if activity.paused else ("Pause", "PAUSE")
         buttons.operator("splatsmith.pause", text=text, icon=icon)
-    buttons.operator("splatsmith.stop", text="Stop" if activity.kind == "train" else "Cancel", icon="X")
+    buttons.operator("splatsmith.stop", text="Stop" if activity.trains else "Cancel", icon="X")
 
 
 def messages(context: bpy.types.Context, layout: bpy.types.UILayout, kind: state.Kind) -> None:

@@ -6,8 +6,9 @@ from mathutils import Matrix
 
 from splatsmith.addon.blender import attributes
 from splatsmith.addon.blender.drawing import Gatherer, Layer
-from splatsmith.addon.blender.editing import shown_splats
 from splatsmith.addon.blender.pointcloud import to_object
+from splatsmith.addon.blender.shown_splats import shown_by
+from splatsmith.addon.splats import Splats
 from splatsmith.tests.blender.offscreen import render
 from splatsmith.tests.blender.shots import link
 
@@ -26,7 +27,8 @@ def add(splats, matrix=None):
 
 
 def shown(object):
-    return shown_splats(object, bpy.context.evaluated_depsgraph_get())
+    found = shown_by([object], bpy.context.evaluated_depsgraph_get())
+    return found[0].splats if found else Splats.unfilled(0, 0)
 
 
 def picture(renderer):

@@ -13,6 +13,7 @@ from splatsmith.addon.capture.edits import edited, empty_capture
 from splatsmith.addon.formats.lineup import read_lineup, write_lineup
 
 POINTS = np.random.default_rng(0).uniform(-0.7, 0.7, (30, 3))
+UTM = np.array([[1, 0, 0, 512_345.678], [0, 1, 0, 5_412_345.678], [0, 0, 1, 312], [0, 0, 0, 1]])
 
 
 def place_by_hand(camera, photo, frame_method="FIT"):

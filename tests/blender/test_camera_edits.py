@@ -12,11 +12,9 @@ from splatsmith.addon.capture import load_photo, read_capture
 from splatsmith.addon.errors import InputError
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.projection import pixels_in_blender
-from splatsmith.tests.blender.scene_cameras import POINTS, capture_to_train, place_by_hand, scene_lineup
+from splatsmith.tests.blender.scene_cameras import POINTS, UTM, capture_to_train, place_by_hand, scene_lineup
 
 pytestmark = pytest.mark.usefixtures("addon")
-
-UTM = np.array([[1, 0, 0, 512_345.678], [0, 1, 0, 5_412_345.678], [0, 0, 1, 312], [0, 0, 0, 1]])
 
 
 def in_scene(parent, points):

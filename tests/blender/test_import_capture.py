@@ -7,9 +7,11 @@ from PIL import Image
 
 from splatsmith.addon.blender import objects
 from splatsmith.addon.blender.background import state
-from splatsmith.addon.blender.captures import tree
+from splatsmith.addon.blender.captures import tally, tree
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.editing import AS_CLICKED, moved
+from splatsmith.tests.blender.offscreen import in_viewport
 from splatsmith.tests.blender.projection import pixels_in_blender
 
 pytestmark = pytest.mark.usefixtures("addon")
@@ -21,11 +23,6 @@ LENSES = [
     ((1920, 1080), (1400, 1490), (1003.5, 499.25)),
     ((1000, 1010), (900, 1000), (480, 530)),
 ]
-
-
-def to_world(object, points):
-    matrix = np.array(object.matrix_world)
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def frame(scene):
@@ -55,7 +52,8 @@ def test_points_land_on_their_pixels(place, tmp_path):
         bpy.context.scene.camera = camera
         bpy.context.view_layer.update()
         expected = frames[camera["splatsmith_photo"]].project(points)
-        np.testing.assert_allclose(pixels_in_blender(camera, to_world(seeds, local)), expected, atol=0.1, rtol=0)
+        pixels = pixels_in_blender(camera, moved(local, seeds.matrix_world))
+        np.testing.assert_allclose(pixels, expected, atol=0.1, rtol=0)
 
 
 def test_a_capture_stands_on_the_floor_at_a_handy_size(tmp_path):
@@ -104,6 +102,33 @@ def test_a_click_returns_at_once_and_the_capture_follows(tmp_path):
     run_timer()
     assert len(bpy.data.cameras) == 11
     assert any("003.png" in message.text for message in state.messages)
+
+
+def test_a_result_is_an_undo_step_that_no_earlier_redo_panel_can_drop(tmp_path):
+    bpy.ops.ed.undo_push()
+    click(bpy.ops.splatsmith.import_capture, filepath=str(synthetic.write_capture(tmp_path, "transforms", photos=3)))
+    bpy.ops.mesh.primitive_cube_add(*AS_CLICKED)
+    run_timer()
+    with in_viewport():
+        bpy.ops.ed.undo_redo()  # what a change in the redo panel does
+    for step, cameras in (lambda: None, 3), (bpy.ops.ed.undo, 0), (bpy.ops.ed.redo, 3):
+        step()
+        assert (len(bpy.data.cameras), len(bpy.data.meshes)) == (cameras, 1)
+
+
+def test_the_sidebar_counts_again_only_after_a_change(tmp_path):
+    assert tally.current(bpy.context) is None
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path, "transforms", photos=3)))
+    parent, before = bpy.context.object, tally.current(bpy.context)
+    assert (before.parent, before.imported, before.added) == (parent, 3, 0)
+    assert tally.current(bpy.context) is before
+    first, second, _ = tree.cameras_of(parent)
+    bpy.data.objects.remove(first)
+    bpy.context.view_layer.update()
+    assert tally.current(bpy.context).imported == 2
+    second.data.background_images[0].image = bpy.data.images.load(str(tmp_path / "images/000.png"))
+    bpy.context.view_layer.update()
+    assert tally.current(bpy.context).added == 1
 
 
 def test_bad_input_gives_one_message_and_changes_nothing(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from splatsmith.addon.blender import indicator
 from splatsmith.addon.splats.progress import counted
+from splatsmith.tests import synthetic
 from splatsmith.tests.blender.editing import add
 from splatsmith.tests.splats.scenes import random_splats
 
@@ -39,6 +40,13 @@ def test_export_and_import_show_their_progress(shares, suffix, tmp_path):
         shares.clear()
         operator(filepath=str(tmp_path / f"splats.{suffix}"))
         assert_moved_steadily(shares)
+
+
+def test_a_jobs_result_shows_its_progress_if_it_takes_long(shares, tmp_path, monkeypatch):
+    monkeypatch.setattr(indicator, "UNASKED_SECONDS", 0)
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path, "transforms")))
+    assert shares[:2] == [0, 1]  # starting the job
+    assert_moved_steadily(shares[2:])
 
 
 def test_quick_work_that_nobody_asked_for_shows_nothing(shares):

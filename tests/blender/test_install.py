@@ -34,10 +34,12 @@ def test_a_click_shows_the_size_and_the_next_installs(index, online):
     assert not runtime.folder().exists()
 
 
-def test_a_folder_needs_no_online_access(index, tmp_path):
+def test_a_folder_needs_no_online_access(index, tmp_path, monkeypatch):
     for name, content in index.wheels.items():
         (tmp_path / name).write_bytes(content)
     assert not bpy.app.online_access
-    bpy.ops.splatsmith.install_runtime_from_folder(directory=str(tmp_path))
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    bpy.ops.splatsmith.install_runtime_from_folder(directory="~")
     assert runtime.find_python() == runtime.own_python()
     assert not index.starts

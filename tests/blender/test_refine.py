@@ -3,13 +3,16 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.blender.background import state
 from splatsmith.addon.jobs import runtime
 from splatsmith.tests import synthetic
+from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.editing import add
+from splatsmith.tests.blender.scene_cameras import UTM
+from splatsmith.tests.blender.shots import link
 from splatsmith.tests.splats.scenes import random_splats
 
 pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
-
-UTM = np.array([[1, 0, 0, 512_345.678], [0, 1, 0, 5_412_345.678], [0, 0, 1, 312], [0, 0, 0, 1]])
 
 
 def shown_places(object):
@@ -17,14 +20,15 @@ def shown_places(object):
     return np.array([evaluated.matrix_world @ point.co for point in evaluated.data.points])
 
 
-def test_a_moved_and_cropped_splat_is_refined_where_it_stands(addon, tmp_path):
+def test_a_mirrored_stretched_and_cropped_splat_is_refined_where_it_stands(addon, tmp_path):
     bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path / "garden", world=UTM)))
     bpy.ops.splatsmith.train(steps=150)
     edited = bpy.context.object
     edited.location.x += 10
     edited.rotation_euler.z = 1
     bpy.ops.splatsmith.apply_transform()
-    edited.location.y += 5
+    edited.location.y, edited.scale = 5, (-1, 2, 1)
+    piece = link(edited.copy())
     bpy.context.view_layer.update()
     whole = shown_places(edited)
     bpy.ops.splatsmith.crop(type="BOX")
@@ -34,10 +38,16 @@ def test_a_moved_and_cropped_splat_is_refined_where_it_stands(addon, tmp_path):
     cropped = shown_places(edited)
     assert 50 < len(cropped) < 0.8 * len(whole)
 
-    bpy.ops.splatsmith.refine(steps=60)
+    click(bpy.ops.splatsmith.refine, steps=60)
+    assert state.running.kind == "refine"
+    bpy.context.view_layer.objects.active, place = piece, piece.matrix_world.copy()
+    bpy.ops.object.mode_set(mode="EDIT")  # the user works on, so the result does not become the active object
+    earlier = set(bpy.data.objects)
+    run_timer()
 
-    refined = bpy.context.object
-    assert (refined.visible_get(), edited.visible_get()) == (True, False)
+    (refined,) = set(bpy.data.objects) - earlier
+    assert [each.visible_get() for each in (refined, edited, piece)] == [True, False, True]
+    assert piece.matrix_world == place
     assert len(edited.data.points) == len(whole)
     places = shown_places(refined)
     assert 0.9 * len(cropped) < len(places) <= len(cropped)
@@ -51,3 +61,16 @@ def test_a_splat_with_no_capture_is_refused(addon):
     bpy.context.view_layer.objects.active = object
     with pytest.raises(RuntimeError, match="belongs to no capture"):
         bpy.ops.splatsmith.refine()
+
+
+def test_a_splat_that_shows_nothing_is_refused(addon, tmp_path):
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path, "transforms", photos=3)))
+    parent, object = bpy.context.object, add(random_splats(50))
+    object.parent, object.scale.z = parent, 0
+    with pytest.raises(RuntimeError, match="Splats: has a scale of zero"):
+        click(bpy.ops.splatsmith.refine)
+    object.scale.z = 1
+    bpy.ops.splatsmith.crop()
+    bpy.data.objects["Crop Box"].location.x += 100
+    with pytest.raises(RuntimeError, match="Splats: shows no splats"):
+        click(bpy.ops.splatsmith.refine)

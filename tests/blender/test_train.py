@@ -17,11 +17,11 @@ from splatsmith.addon.jobs.events import Figures
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
 from splatsmith.tests.blender.offscreen import in_viewport, viewport_picture
+from splatsmith.tests.blender.scene_cameras import UTM
 
 pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
 
 ENDLESS = {"preset": "paper", "steps": 1_000_000}
-UTM = np.array([[1, 0, 0, 512_345.678], [0, 1, 0, 5_412_345.678], [0, 0, 1, 312], [0, 0, 0, 1]])
 
 
 @pytest.fixture
@@ -154,7 +154,7 @@ def test_the_splat_grows_in_place_of_the_last_result(capture):
     run_timer()
     assert not previews
     twin[tree.RESULT] = {}
-    tree.add_splat(parent, twin)
+    tree.replace_splats(parent, twin)
     assert difference(viewport_picture(), live) < 0.02
 
     with in_viewport():

@@ -6,6 +6,7 @@ import bpy
 
 from ...errors import InputError
 from ...jobs.client import Worker
+from .. import indicator
 from . import runner, state
 
 
@@ -28,16 +29,16 @@ class JobOperator(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
-            runner.begin(self.start(context))
+            with indicator.shown(after=indicator.UNASKED_SECONDS):
+                runner.begin(self.start(context))
         except (InputError, OSError) as error:  # such as a full disk
             state.fail(self.kind, str(error))
             runner.redraw()
         else:
             if not self.clicked:
                 runner.wait()
-        if not self.clicked:
-            for message in state.messages:
-                self.report({"ERROR" if message.is_error else "INFO"}, message.text)
+        for message in state.messages:  # after a click, only a refusal. The sidebar may be closed
+            self.report({"ERROR" if message.is_error else "INFO"}, message.text)
         return {"CANCELLED" if any(message.is_error for message in state.messages) else "FINISHED"}
 
 
@@ -49,7 +50,7 @@ class SPLATSMITH_OT_pause(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return state.running is not None and state.running.kind == "train" and not state.running.stopping
+        return state.running is not None and state.running.trains and not state.running.stopping
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         activity = state.running
@@ -74,4 +75,20 @@ class SPLATSMITH_OT_stop(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         runner.stop()
+        return {"FINISHED"}
+
+
+class SPLATSMITH_OT_job_result(bpy.types.Operator):
+    """Make an undo step of what a job has added"""
+
+    # A bare undo step would leave an earlier operator in the redo panel, which would undo the result to run that again.
+    bl_idname = "splatsmith.job_result"
+    bl_label = "Splatsmith Result"
+    bl_options: ClassVar = {"REGISTER", "UNDO", "INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return state.running is not None
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
         return {"FINISHED"}

@@ -10,6 +10,7 @@ import bpy
 
 from ...errors import InputError
 from ...jobs.events import Done, Event, Failure, Figures, Note, Paused, Progress, Snapshot, Stage
+from .. import indicator
 from . import state
 
 POLL_SECONDS = 0.2
@@ -64,8 +65,6 @@ def tick() -> float | None:
         for event in activity.task.poll():
             _follow(activity, event)
             redraw()
-            if isinstance(event, Done) and activity.deliver:
-                bpy.ops.ed.undo_push(message={"import": "Import Capture", "train": "Train Splat"}[activity.kind])
         if activity is state.running and activity.deliver and activity.on_tick:
             activity.on_tick()
     return POLL_SECONDS
@@ -120,10 +119,12 @@ def _end(activity: state.Activity, event: Done | Failure) -> None:
         if isinstance(event, Failure):
             state.fail(activity.kind, event.message)
         elif activity.deliver:
-            activity.deliver(event.result)
+            with indicator.shown(after=indicator.UNASKED_SECONDS):
+                activity.deliver(event.result)
+            bpy.ops.splatsmith.job_result("EXEC_DEFAULT", True)  # with undo, unless a script that has none is waiting
             if activity.then and not (activity.stopping or event.result["stopped"]):
                 following = activity.then()
-    except InputError as error:
+    except (InputError, OSError) as error:  # such as a full disk
         state.fail(activity.kind, str(error))
     finally:
         forget()

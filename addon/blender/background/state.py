@@ -15,7 +15,7 @@ from ...jobs.events import Figures, Progress, Snapshot
 from ...jobs.installer import Installation
 from .. import objects
 
-type Kind = Literal["import", "export", "train", "install"]
+type Kind = Literal["import", "export", "train", "refine", "install"]
 
 
 @dataclass
@@ -33,6 +33,10 @@ class Activity:
     snapshot: Snapshot | None = None
     paused: bool = False
     stopping: bool = False
+
+    @property
+    def trains(self) -> bool:
+        return self.kind in {"train", "refine"}
 
     def scratch(self) -> Path:
         """A new folder that lasts as long as the job."""

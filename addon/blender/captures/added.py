@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import InputError
 from ...formats.lineup import Addition, Lineup
 from ...splats import Camera, Doubles
+from ...splats.progress import counted
 from . import framing, photos
 from .footage import Footage, bundles, lens_of, solution
 from .world import World
@@ -48,7 +49,7 @@ def _film(
     distortion = lens if lens and any(lens.radial + lens.tangential) else None
     taken, placements = [], []
     with _keeping_the_frame(scene):
-        for frame in list(pictures)[:: max(1, -(-len(pictures) // MOST_FRAMES))]:
+        for frame in counted(list(pictures)[:: max(1, -(-len(pictures) // MOST_FRAMES))]):
             scene.frame_set(frame)
             if lens and footage.is_solved:  # the solution holds for the tracker's lens, whatever the camera's says
                 (fx, fy), (x, y) = lens.focal, lens.centre

@@ -49,12 +49,6 @@ class SPLATSMITH_OT_export_capture(JobOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        outcome = super().execute(context)
-        if self.clicked and "CANCELLED" in outcome:  # the sidebar may be closed
-            self.report({"ERROR"}, state.messages[0].text)
-        return outcome
-
     def start(self, context: bpy.types.Context) -> state.Activity:
         if not self.filepath:
             raise InputError("Choose a folder for the capture")

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...formats.survey import Survey, read_survey
 from ...jobs.client import Worker
 from ...jobs.jobs import SurveyJob
-from .. import indicator, objects, preferences
+from .. import objects, preferences
 from ..background import state
 from ..background.operators import JobOperator
 from . import framing, photos, placement, tree
@@ -97,8 +97,7 @@ def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activ
         if result["stopped"]:
             return
         survey, scene = read_survey(output), bpy.context.scene
-        with indicator.shown():
-            parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix(), capture)
+        parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix(), capture)
         if take_camera:
             scene.camera = tree.cameras_of(parent)[0]
             framing.follow_camera(scene)

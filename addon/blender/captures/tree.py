@@ -40,8 +40,9 @@ CAMERA_SIZE, POINT_SIZE = 0.04, 0.003  # in extents of the capture
 
 def current(context: bpy.types.Context) -> bpy.types.Object | None:
     """The parent of the capture that the active object belongs to, or else of the scene's last one."""
-    last = (object for object in reversed(context.scene.objects[:]) if SOURCE in object)
-    return owner(context.view_layer.objects.active) or next(last, None)
+    if parent := owner(context.view_layer.objects.active):
+        return parent
+    return next((object for object in reversed(context.scene.objects[:]) if SOURCE in object), None)
 
 
 def owner(object: bpy.types.Object | None) -> bpy.types.Object | None:
@@ -116,12 +117,16 @@ def make_way(parent: bpy.types.Object) -> None:
             objects.put_away(child)
 
 
-def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
+def replace_splats(parent: bpy.types.Object, object: bpy.types.Object) -> None:
     """Adds a trained splat, and puts away earlier ones, which fill the same space."""
-    make_way(parent)
     for child in parent.children:
         if RESULT in child:
             objects.put_away(child)
+    add_splat(parent, object)
+
+
+def add_splat(parent: bpy.types.Object, object: bpy.types.Object) -> None:
+    make_way(parent)
     object.location = np.subtract(object.data[pointcloud.ORIGIN], parent[pointcloud.ORIGIN])
     _adopt(parent, parent.users_collection[0], object)
 

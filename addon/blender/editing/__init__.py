@@ -3,8 +3,7 @@
 from ..parts import registration
 from .capture_link import capture_from_object
 from .operator import edited_splat
-from .shown import shown_splats
 
-__all__ = ["capture_from_object", "edited_splat", "register", "shown_splats", "unregister"]
+__all__ = ["capture_from_object", "edited_splat", "register", "unregister"]
 
 register, unregister = registration(__name__, ["watch", "cropping", "cleaning", "selecting", "arranging", "panel"])

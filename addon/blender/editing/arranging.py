@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...splats.progress import counted, stage
 from .. import attributes, objects
 from ..drawing import drawn_by_blender
-from ..pointcloud import ANTIALIASED, is_splat
+from ..pointcloud import ANTIALIASED, is_splat, set_drawn_by_blender
 from . import capture_link, crops, values, watch
 from .operator import SplatEdit, editable, leave_edit_mode, own_cloud
 
@@ -75,7 +75,7 @@ class SPLATSMITH_OT_join(SplatEdit):
             with _only(context, [object, *others]):
                 bpy.ops.object.join()
             attributes.restore_texts(object.data, texts)
-            values.finish_join(object.data, [], by_blender)
+            set_drawn_by_blender(object.data, by_blender)
         objects.select_only(context, object)
         return f"{object.name} has {len(object.data.points):,} splats"
 

@@ -15,7 +15,7 @@ from ...splats.reduction import reduction
 from ...splats.splats import HIGHEST_SH_DEGREE
 from ...splats.transform import transformed
 from .. import attributes
-from ..pointcloud import from_pointcloud
+from ..pointcloud import from_pointcloud, sh_degree
 from . import values
 from .capture_link import capture_from_object, photo_cameras
 from .operator import SplatEdit, editable, edited_splat
@@ -93,7 +93,7 @@ class SPLATSMITH_OT_lower_sh_degree(SplatEdit):
 
     def edit(self, _context: bpy.types.Context, object: bpy.types.Object) -> str:
         values.lower_sh_degree(editable(object.data), self.degree)
-        return f"The SH degree is {values.sh_degree(object.data)}"
+        return f"The SH degree is {sh_degree(object.data)}"
 
 
 def _slider(name: str, description: str, reach: float) -> Any:

@@ -4,6 +4,8 @@ from typing import ClassVar
 
 import bpy
 
+from .. import widgets
+from ..background import state
 from ..panels import Sidebar
 from . import crops
 from .operator import edited_splat
@@ -24,7 +26,11 @@ class SPLATSMITH_PT_edit(Sidebar):
         row = column.row(align=True)
         row.operator("splatsmith.reduce", icon="MOD_DECIM")
         row.operator("splatsmith.lower_sh_degree", text="SH Degree", icon="SHADING_RENDERED")
-        self.layout.operator("splatsmith.refine", icon="PLAY")
+        if state.running and state.running.kind == "refine":
+            widgets.progress(self.layout, state.running)
+        else:
+            self.layout.operator("splatsmith.refine", icon="PLAY")
+        widgets.messages(context, self.layout, "refine")
 
     def _draw_crops(self, object: bpy.types.Object) -> None:
         column = self.layout.column(align=True)

@@ -1,6 +1,5 @@
 """Changing the splats of a point cloud in place, so that all else about it stays."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -14,21 +13,12 @@ from ...splats.progress import counted, stage
 from ...splats.subsets import Indices
 from ...splats.transform import EVEN, nearest_orthogonal, transformed
 from .. import attributes
-from ..pointcloud import BASE, HARMONIC, hide_spheres
+from ..pointcloud import BASE, HARMONIC, harmonic_names, set_drawn_by_blender, sh_degree
 
 type Rows = slice | Indices
 
 ALL = slice(None)
 TURNED_AT_ONCE = 3072  # values: too few for BLAS to start its threads, which would spin beside ours
-
-
-def harmonic_names(cloud: bpy.types.PointCloud) -> list[str]:
-    """Of the terms after the constant one."""
-    return list(itertools.takewhile(cloud.attributes.get, map(HARMONIC.format, itertools.count())))
-
-
-def sh_degree(cloud: bpy.types.PointCloud) -> int:
-    return int(np.sqrt(1 + len(harmonic_names(cloud)))) - 1
 
 
 def lower_sh_degree(cloud: bpy.types.PointCloud, degree: int) -> None:
@@ -87,12 +77,7 @@ def finish_join(cloud: bpy.types.PointCloud, parts: Sequence[tuple[Doubles, slic
     """After Blender has appended each part's points, moved by its matrix. The parts may have had either renderer."""
     for matrix, rows in parts:
         carry(cloud, matrix, rows)
-    if hasattr(cloud, "type"):
-        cloud.type = "GAUSSIAN_SPLAT" if by_blender else "POINTS"
-    if by_blender:
-        attributes.remove(cloud, "radius")
-    else:
-        hide_spheres(cloud)
+    set_drawn_by_blender(cloud, by_blender)
 
 
 def copy_properties(source: bpy.types.PointCloud, piece: bpy.types.PointCloud) -> None:

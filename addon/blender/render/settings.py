@@ -4,6 +4,7 @@ import bpy
 
 from ...settings import RenderSettings
 from .. import properties
+from ..parts import additions
 
 
 @properties.declares(RenderSettings, options=set())
@@ -15,11 +16,7 @@ def of(scene: bpy.types.Scene) -> RenderSettings:
     return properties.read(RenderSettings, scene.splatsmith_render)
 
 
-def register() -> None:
-    bpy.utils.register_class(SPLATSMITH_PG_render)
-    bpy.types.Scene.splatsmith_render = bpy.props.PointerProperty(type=SPLATSMITH_PG_render)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.splatsmith_render
-    bpy.utils.unregister_class(SPLATSMITH_PG_render)
+register, unregister = additions(
+    [SPLATSMITH_PG_render],
+    properties={(bpy.types.Scene, "splatsmith_render"): bpy.props.PointerProperty(type=SPLATSMITH_PG_render)},
+)

@@ -4,6 +4,7 @@ import bpy
 
 from ...settings import TrainSettings
 from .. import properties
+from ..parts import additions
 from .operator import SPLATSMITH_OT_train
 from .refine import SPLATSMITH_OT_refine
 
@@ -13,16 +14,7 @@ class SPLATSMITH_PG_train(bpy.types.PropertyGroup):
     """What the panel shows. Train Splat takes from here each setting that it is not given."""
 
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [SPLATSMITH_PG_train, SPLATSMITH_OT_train, SPLATSMITH_OT_refine]
+register, unregister = additions(
+    [SPLATSMITH_PG_train, SPLATSMITH_OT_train, SPLATSMITH_OT_refine],
+    properties={(bpy.types.Scene, "splatsmith_train"): bpy.props.PointerProperty(type=SPLATSMITH_PG_train)},
 )
-
-
-def register() -> None:
-    _register_classes()
-    bpy.types.Scene.splatsmith_train = bpy.props.PointerProperty(type=SPLATSMITH_PG_train)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.splatsmith_train
-    _unregister_classes()

@@ -1,7 +1,7 @@
 """Refine: training an edited splat further."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import bpy
 import numpy as np
@@ -9,12 +9,16 @@ from mathutils import Matrix
 
 from ...errors import InputError
 from ...settings import TrainSettings
-from ...splats.transform import transformed
+from ...splats import Doubles, Splats
+from ...splats.progress import counted, stage
+from ...splats.transform import joined, transformed
 from .. import objects, pointcloud, properties
 from ..background import state
 from ..background.operators import JobOperator
 from ..captures import members, tree
-from ..editing import capture_from_object, edited_splat, shown_splats
+from ..captures.world import World
+from ..editing import capture_from_object, edited_splat
+from ..shown_splats import shown_by
 from .start import Request, start_training
 
 
@@ -24,7 +28,7 @@ class SPLATSMITH_OT_refine(JobOperator):
 
     bl_idname = "splatsmith.refine"
     bl_label = "Refine"
-    kind = "train"
+    kind = "refine"
 
     def start(self, context: bpy.types.Context) -> state.Activity:
         if (edited := edited_splat(context)) is None:
@@ -34,21 +38,38 @@ class SPLATSMITH_OT_refine(JobOperator):
         parent, parent_from_edited = tree.owner(edited), capture_from_object(edited)
         if parent is None or parent_from_edited is None:
             raise InputError(f"{edited.name}: belongs to no capture. Line it up with one, and parent it to that")
-        shown = replace(shown_splats(edited, context.evaluated_depsgraph_get()), origin=np.zeros(3))
-        splats = replace(transformed(shown, parent_from_edited), origin=np.array(parent[pointcloud.ORIGIN]))
-        request = replace(Request.of(self, context), refined=splats)
-        activity = start_training(context, members.of(context.scene, parent), request)
+        if not np.linalg.det(objects.world_matrix(edited)):
+            raise InputError(f"{edited.name}: has a scale of zero")
+        request = Request.of(self, context)
+        with stage(0, 0.7):
+            splats = _shown(edited, context.evaluated_depsgraph_get(), parent_from_edited)
+        request = replace(request, refined=replace(splats, origin=splats.origin + np.array(parent[pointcloud.ORIGIN])))
+        add = partial(_take_place_of, edited.session_uid, parent_from_edited)
+        with stage(0.7, 1):
+            return start_training(context, members.of(context.scene, parent), request, add)
 
-        deliver, edited_uid = activity.deliver, edited.session_uid
 
-        def take_its_place(result: dict[str, Any]) -> None:
-            assert deliver
-            deliver(result)
-            edited = next((each for each in bpy.context.scene.objects if each.session_uid == edited_uid), None)
-            if "output" in result and edited and (refined := bpy.context.view_layer.objects.active).parent:
-                world_from_parent = edited.matrix_world @ Matrix(np.linalg.inv(parent_from_edited))
-                refined.matrix_world = world_from_parent @ refined.matrix_basis
-                objects.put_away(edited)
+def _shown(edited: bpy.types.Object, depsgraph: bpy.types.Depsgraph, parent_from_edited: Doubles) -> Splats:
+    """In the frame of the capture's parent."""
+    with stage(0, 0.6):
+        shown = [each for each in shown_by([edited], depsgraph) if len(each.splats)]
+    if not shown:
+        raise InputError(f"{edited.name}: shows no splats to refine. Check its crops, and that it is enabled")
+    world_from_edited = np.array(edited.evaluated_get(depsgraph).matrix_world, np.float64)
+    parent_from_world = parent_from_edited @ np.linalg.inv(world_from_edited)
+    copies = [(each.splats, place) for each in shown for place in each.places(parent_from_world)]
+    with stage(0.6, 1):
+        return joined([transformed(splats, place) for splats, place in counted(copies)])
 
-        activity.deliver = take_its_place
-        return activity
+
+def _take_place_of(
+    edited_uid: int, parent_from_edited: Doubles, parent: bpy.types.Object, refined: bpy.types.Object
+) -> None:
+    """Other splats of the capture stay, since they may be pieces that were separated from this one."""
+    tree.add_splat(parent, refined)
+    if edited := objects.with_uid(edited_uid):
+        moved = World(parent, np.zeros(3)).local(edited) @ np.linalg.inv(parent_from_edited)
+        place = Matrix(moved.tolist()) @ refined.matrix_basis
+        refined.matrix_basis = place
+        refined.matrix_parent_inverse = place @ refined.matrix_basis.inverted_safe()  # the shear, which a basis drops
+        objects.put_away(edited)

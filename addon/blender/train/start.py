@@ -1,6 +1,7 @@
 """Starting a run on the cameras as they stand, and bringing its result into the scene."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ...jobs import runtime
 from ...jobs.jobs import TrainJob
 from ...settings import TrainSettings
 from ...splats import Splats
+from ...splats.progress import stage
 from .. import objects, pointcloud, preferences, properties
 from ..background import state, trainer
 from ..background.operators import JobOperator
@@ -49,14 +51,20 @@ class Request:
         return cls(python, settings, live=operator.clicked)
 
 
-def start_training(context: bpy.types.Context, members: Members, request: Request) -> state.Activity:
+def start_training(
+    context: bpy.types.Context,
+    members: Members,
+    request: Request,
+    add: Callable[[bpy.types.Object, bpy.types.Object], None] = tree.replace_splats,
+) -> state.Activity:
+    """`add` gets the capture's parent and the result, and puts that in the scene."""
     key, worker = runs.key(context.scene, members.parent), trainer.get(request.python)
     job = runs.resumable(key) if request.resume else _new_job(context, members, request)
     if job is None:
         name = (members.parent or context.scene).name
         raise InputError(f"{name}: has no checkpoint to resume from, or another Blender is using it")
     parent = members.parent or tree.build_for_scene(context.scene, key)
-    activity = state.Activity("train", worker, capture_uid=parent.session_uid)
+    activity = state.Activity("train" if request.refined is None else "refine", worker, capture_uid=parent.session_uid)
     activity.cleanup.callback(_remove_if_fruitless, job, activity)
     on_finish = runs.remember(key, job)
     if request.live:
@@ -71,10 +79,13 @@ def start_training(context: bpy.types.Context, members: Members, request: Reques
             return
         if not result["stopped"]:
             on_finish()
-        object = pointcloud.to_object(read_ply(Path(result["output"])), name)
+        with stage(0, 0.5):
+            splats = read_ply(Path(result["output"]), by_term=True)
+        with stage(0.5, 1):
+            object = pointcloud.to_object(splats, name)
         object[tree.RESULT] = {key: result[key] for key in RESULT_KEYS if result[key] is not None}
         if (parent := activity.capture) and parent.users_collection:
-            tree.add_splat(parent, object)
+            add(parent, object)
         else:  # deleted or undone meanwhile, which is no reason to lose the result
             object.matrix_basis = place
             bpy.context.scene.collection.objects.link(object)

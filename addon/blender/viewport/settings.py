@@ -4,7 +4,7 @@ import bpy
 
 from ..drawing import Display, drawn_by_blender
 from ..parts import additions
-from ..pointcloud import DISPLAY_TYPE, hide_spheres, holds_splats
+from ..pointcloud import DISPLAY_TYPE, hide_spheres, holds_splats, set_drawn_by_blender
 
 BLENDER_HAS_SPLATS = "type" in bpy.types.PointCloud.bl_rna.properties
 
@@ -21,11 +21,7 @@ RENDERERS = [
 
 
 def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
-    cloud.type = "GAUSSIAN_SPLAT" if to_blender else "POINTS"
-    if not to_blender:
-        hide_spheres(cloud)
-    elif radius := cloud.attributes.get("radius"):
-        cloud.attributes.remove(radius)  # as Blender's importer leaves it
+    set_drawn_by_blender(cloud, bool(to_blender))
     for object in bpy.data.objects:
         if object.data == cloud:
             object.display_type = "TEXTURED" if to_blender else DISPLAY_TYPE
@@ -38,28 +34,22 @@ def _adopt_orphans(*_: object) -> None:
             hide_spheres(cloud)
 
 
-_add_handlers, _remove_handlers = additions(handlers=dict.fromkeys(["load_post", "blend_import_post"], _adopt_orphans))
-
-
-def register() -> None:
-    bpy.types.Object.splatsmith_display = bpy.props.EnumProperty(
+_properties = {
+    (bpy.types.Object, "splatsmith_display"): bpy.props.EnumProperty(
         name="Display As", description="How the viewport shows these splats", items=DISPLAYS, options=set()
     )
-    if BLENDER_HAS_SPLATS:
-        # Nothing is stored: the point cloud's own type decides, so the two renderers can never both draw it.
-        bpy.types.PointCloud.splatsmith_renderer = bpy.props.EnumProperty(
-            name="Drawn By",
-            description="Which renderer draws these splats",
-            items=RENDERERS,
-            options=set(),
-            get=lambda cloud: int(drawn_by_blender(cloud)),
-            set=_set_renderer,
-        )
-    _add_handlers()
+}
+if BLENDER_HAS_SPLATS:
+    # Nothing is stored: the point cloud's own type decides, so the two renderers can never both draw it.
+    _properties[bpy.types.PointCloud, "splatsmith_renderer"] = bpy.props.EnumProperty(
+        name="Drawn By",
+        description="Which renderer draws these splats",
+        items=RENDERERS,
+        options=set(),
+        get=lambda cloud: int(drawn_by_blender(cloud)),
+        set=_set_renderer,
+    )
 
-
-def unregister() -> None:
-    _remove_handlers()
-    if BLENDER_HAS_SPLATS:
-        del bpy.types.PointCloud.splatsmith_renderer
-    del bpy.types.Object.splatsmith_display
+register, unregister = additions(
+    handlers=dict.fromkeys(["load_post", "blend_import_post"], _adopt_orphans), properties=_properties
+)
