@@ -16,6 +16,8 @@ from . import ply_compressed
 from .ply_tables import PlyFile, Table, column_names, columns, comments_on, read_tables, vertex_header
 from .values import LOG_SCALE_LIMIT, Note, check_count, decoded
 
+type Rows = Table | ply_compressed.Unpacked
+
 POSITION = ("x", "y", "z")
 COLOUR = ("f_dc_0", "f_dc_1", "f_dc_2")
 SCALE = ("scale_0", "scale_1", "scale_2")
@@ -35,11 +37,11 @@ def read_ply(path: Path, note: Note = lambda _: None, by_term: bool = False) -> 
     return replace(splats, origin=ply.offset + origin, antialiased=ply.antialiased, up=ply.up)
 
 
-def _splat_table(ply: PlyFile, path: Path) -> Table:
+def _splat_table(ply: PlyFile, path: Path) -> Rows:
     if ply_compressed.is_compressed(ply):
         check_count(path, len(ply.vertices))
         try:
-            return ply_compressed.unpack(ply)
+            return ply_compressed.Unpacked(ply)
         except (IndexError, TypeError, ValueError) as error:
             raise InputError(f"{path}: is a damaged compressed PLY: its tables do not fit together") from error
     names = {"opacity" if name == "opacity_linear" else name for name in column_names(ply.vertices)}
@@ -50,15 +52,15 @@ def _splat_table(ply: PlyFile, path: Path) -> Table:
     return ply.vertices
 
 
-def _rest_names(table: Table, path: Path) -> list[str]:
-    found = {name for name in column_names(table) if name.startswith("f_rest_")}
+def _rest_names(table: Rows, path: Path) -> list[str]:
+    found = {name for name in column_names(table[:0]) if name.startswith("f_rest_")}
     names = [f"f_rest_{index}" for index in range(len(found))]
     if len(names) not in REST_COUNTS or found != set(names):
         raise InputError(f"{path}: its {len(found)} f_rest properties are not those of an SH degree from 0 to 4")
     return names
 
 
-def _far_centre(table: Table) -> Doubles:
+def _far_centre(table: Rows) -> Doubles:
     """The middle of double-precision positions that float32 would blur; otherwise zero."""
     if any(table.dtype[name].itemsize == 8 for name in POSITION):
         sample = columns(table[:: len(table) // 10_000 + 1], POSITION, np.float64)
@@ -70,9 +72,10 @@ def _far_centre(table: Table) -> Doubles:
     return np.zeros(3)
 
 
-def _decode(table: Table, rest: list[str], origin: Doubles, block: slice, splats: Splats) -> Mask:
+def _decode(table: Rows, rest: list[str], origin: Doubles, block: slice, splats: Splats) -> Mask:
     """Fills `splats` from a block of rows, and says which were clamped."""
-    rows, names = table[block], column_names(table)
+    rows = table[block]
+    names = column_names(rows)
     if rest:
         for channel, values in enumerate(np.split(columns(rows, rest), 3, axis=1)):
             splats.harmonics[:, 1:, channel] = values
@@ -125,11 +128,10 @@ def write_ply(path: Path, splats: Splats) -> None:
 def read_points(path: Path, most: int | None = None) -> tuple[Doubles, Bytes]:
     """Positions (n, 3) and colours (n, 3) of a point cloud, a mesh or splats, evenly thinned to at most `most`."""
     ply = read_tables(path)
-    table = _splat_table(ply, path) if ply_compressed.is_compressed(ply) else ply.vertices
-    if not set(POSITION) <= set(column_names(table)):
+    rows = _splat_table(ply, path) if ply_compressed.is_compressed(ply) else ply.vertices
+    if not set(POSITION) <= set(column_names(rows[:0])):
         raise InputError(f"{path}: its vertices have no x, y and z")
-    if most is not None and len(table) > most:
-        table = table[np.arange(most) * len(table) // most]
+    table = rows[np.arange(most) * len(rows) // most] if most is not None and len(rows) > most else rows[:]
     positions = columns(table, POSITION, np.float64) + ply.offset
     finite = np.isfinite(positions).all(1)
     return positions[finite], np.nan_to_num(_point_colours(table)[finite]).clip(0, 255).round().astype(np.uint8)

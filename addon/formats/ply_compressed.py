@@ -24,6 +24,7 @@ RANGES = ("x", "y", "z"), ("scale_x", "scale_y", "scale_z"), ("r", "g", "b")
 WORDS = "packed_position", "packed_rotation", "packed_scale", "packed_color"
 VECTOR_BITS, ROTATION_BITS, COLOUR_BITS = (11, 10, 11), (10, 10, 10), (8, 8, 8, 8)
 REST_LIMIT = 4  # the higher coefficients' bytes span this on either side of zero
+REST_VALUES = np.r_[-128, np.arange(1, 255) - 127.5, 128].astype(np.float32) * (REST_LIMIT / 128)  # of each byte
 MOST_COEFFICIENTS = 16  # other programs read no fourth band
 UNPACKED = (
     *("x", "y", "z", "scale_0", "scale_1", "scale_2", "f_dc_0", "f_dc_1", "f_dc_2"),
@@ -35,32 +36,37 @@ def is_compressed(ply: PlyFile) -> bool:
     return "chunk" in ply.tables and "packed_position" in column_names(ply.vertices)
 
 
-def unpack(ply: PlyFile) -> Table:
-    """The columns of a standard PLY. Raises ValueError if the tables do not fit together."""
-    packed, chunks = ply.vertices, ply.tables["chunk"]
-    rest_names = column_names(ply.tables["sh"]) if "sh" in ply.tables else ()
-    rest = structured_to_unstructured(ply.tables["sh"]) if rest_names else np.empty((len(packed), 0), np.uint8)
-    if rest.dtype != np.uint8 or len(rest) != len(packed) or len(chunks) * SPLATS_PER_CHUNK < len(packed):
-        raise ValueError("The tables disagree")
-    lows, highs = _ranges(chunks, "min", 0), _ranges(chunks, "max", 1)
-    rest_values = (np.arange(256, dtype=np.float32) - 127.5) * (REST_LIMIT / 128)
-    rest_values[[0, -1]] = -REST_LIMIT, REST_LIMIT
+class Unpacked:
+    """Stands in for a standard PLY's table, and unpacks rows only as they are asked for."""
 
-    rows = np.empty((len(packed), len(UNPACKED) + len(rest_names)), np.float32)
+    def __init__(self, ply: PlyFile) -> None:
+        """Raises ValueError or TypeError if the tables do not fit together."""
+        packed, chunks = ply.vertices, ply.tables["chunk"]
+        rest_names = column_names(ply.tables["sh"]) if "sh" in ply.tables else ()
+        rest = structured_to_unstructured(ply.tables["sh"]) if rest_names else np.empty((len(packed), 0), np.uint8)
+        if rest.dtype != np.uint8 or len(rest) != len(packed) or len(chunks) * SPLATS_PER_CHUNK < len(packed):
+            raise ValueError("The tables disagree")
+        self._packed, self._rest, self._names = packed, rest, (*UNPACKED, *rest_names)
+        self._lows, self._highs = _ranges(chunks, "min", 0), _ranges(chunks, "max", 1)
+        self.dtype = self[:0].dtype
 
-    def fill(block: slice) -> None:
-        position, rotation, scale, colour = (packed[name][block].astype("u4", casting="same_kind") for name in WORDS)
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    @np.errstate(all="ignore")
+    def __getitem__(self, index: slice | NDArray[np.intp]) -> Table:
+        packed = self._packed[index]
+        position, rotation, scale, colour = (packed[name].astype("u4", casting="same_kind") for name in WORDS)
         values = np.vstack([_split(position, VECTOR_BITS), _split(scale, VECTOR_BITS), _split(colour, COLOUR_BITS)])
-        chunk_of = np.arange(block.start, block.stop) // SPLATS_PER_CHUNK
-        low, high = lows.take(chunk_of, 1), highs.take(chunk_of, 1)
+        chunk_of = (np.arange(*index.indices(len(self))) if isinstance(index, slice) else index) // SPLATS_PER_CHUNK
+        low, high = self._lows.take(chunk_of, 1), self._highs.take(chunk_of, 1)
         values[:9] = low + values[:9] * (high - low)
         values[6:9] = (values[6:9] - 0.5) / SH_CONSTANT
-        rows[block, :10] = values.T
-        rows[block, 10:14] = from_smallest_three(rotation >> 30, 2 * _split(rotation, ROTATION_BITS).T - 1)
-        rows[block, 14:] = rest_values.take(rest[block])
-
-    for_each_block(len(packed), fill)
-    return _as_table(rows, (*UNPACKED, *rest_names))
+        rows = np.empty((len(packed), len(self._names)), np.float32)
+        rows[:, :10] = values.T
+        rows[:, 10:14] = from_smallest_three(rotation >> 30, 2 * _split(rotation, ROTATION_BITS).T - 1)
+        rows[:, 14:] = REST_VALUES.take(self._rest[index])
+        return _as_table(rows, self._names)
 
 
 def _ranges(chunks: Table, end: str, default_colour: float) -> Floats:
