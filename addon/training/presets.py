@@ -91,7 +91,7 @@ PRESETS = {
             density=SplitByTug(rounds=45, seen_per_pixel=0.4, tug_threshold=0.36),
             zooms=((0.0, 0.125), (0.08, 0.25), (0.4, 0.5), (0.78, 1.0)),
         ),
-        steps=10_000,
+        steps=9000,
         steps_exponent=0.4,
         detail_exponent=0.4,
         fewest_epochs=20,
