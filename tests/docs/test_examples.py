@@ -20,7 +20,14 @@ from splatsmith.tests.docs import manual
 
 # All that differs from what a reader runs: the most that a setting may be, and words that are replaced.
 MOST = {"steps": 10, "frames": 2, "width": 32, "height": 24, "reduce": 100}
-REPLACED = {"length=240": "length=2", "200_000": "100", "CAPTURE": "garden", "PRESET": "draft", "BINARY": "garden.ply"}
+REPLACED = {
+    "length=240": "length=2",
+    "200_000": "100",
+    "CAPTURE": "garden",
+    "PRESET": "draft",
+    "BINARY": "garden.ply",
+    "bonsai.ply": "garden.ply",
+}
 CAPTURES = "fox", "bonsai", "out/demo/toadstools"  # the benchmarks', which are only parsed
 
 DOWNLOADS = re.compile(r"install-runtime|--lpips")
