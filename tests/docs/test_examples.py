@@ -27,6 +27,7 @@ REPLACED = {
     "PRESET": "draft",
     "BINARY": "garden.ply",
     "bonsai.ply": "garden.ply",
+    "--capture bonsai": "--capture garden",
 }
 CAPTURES = "fox", "bonsai", "out/demo/toadstools"  # the benchmarks', which are only parsed
 
