@@ -11,7 +11,7 @@ import bpy
 from ..errors import InputError
 from ..jobs import client, installer, runtime
 from ..jobs.plans import Plan, Request, make_plan
-from . import objects, widgets
+from . import objects, properties, widgets
 from .background import state, trainer
 from .background.operators import JobOperator
 
@@ -75,9 +75,7 @@ class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
     bl_label = "Install from Folder"
     kind = "install"
 
-    directory: bpy.props.StringProperty(
-        subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
-    )
+    directory: properties.picked_path("DIR_PATH")
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         context.window_manager.fileselect_add(self)

@@ -1,4 +1,4 @@
-"""Blender properties made from the declared settings."""
+"""Blender properties made from the declared settings, and those that several operators share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +20,12 @@ def declares[Class: type](settings: type[Settings], **options: Any) -> Callable[
 
 def read[Group: Settings](settings: type[Group], owner: bpy.types.bpy_struct) -> Group:
     return settings(**{name: getattr(owner, name) for name, _ in settings.declared()})
+
+
+def picked_path(subtype: str, description: str = "") -> Any:
+    """What a file browser or a script fills in for one call. It may start with Blender's //."""
+    options = {"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
+    return bpy.props.StringProperty(subtype=subtype, description=description, options=options)
 
 
 def _property(setting: Setting, options: dict[str, Any]) -> Any:

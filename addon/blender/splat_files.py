@@ -19,7 +19,7 @@ from ..formats.axes import AXES
 from ..formats.values import Note, assembled, mended
 from ..splats import Splats
 from ..splats.progress import counted, stage
-from . import indicator, objects, pointcloud
+from . import indicator, objects, pointcloud, properties
 from .captures import tree
 from .file_frames import FileFrame, frame_for, remember
 from .parts import additions
@@ -41,12 +41,8 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
     bl_label = "Import Splats"
     bl_options: ClassVar = {"REGISTER", "UNDO"}
 
-    filepath: bpy.props.StringProperty(
-        subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
-    )
-    directory: bpy.props.StringProperty(
-        subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
-    )
+    filepath: properties.picked_path("FILE_PATH")
+    directory: properties.picked_path("DIR_PATH")
     files: bpy.props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     filter_glob: bpy.props.StringProperty(default=f"{PATTERNS};{table.SOG_INDEX}", options={"HIDDEN"})
     up: bpy.props.EnumProperty(

@@ -21,9 +21,7 @@ class SPLATSMITH_OT_capture_scene(JobOperator):
     bl_label = "Capture Scene"
     kind = "import"
 
-    filepath: bpy.props.StringProperty(
-        subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
-    )
+    filepath: properties.picked_path("FILE_PATH")
     then_import: bpy.props.BoolProperty(
         name="Import", description="Add the capture's cameras around the objects, ready to train", default=True
     )

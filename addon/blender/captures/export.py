@@ -7,7 +7,7 @@ from ...formats.export_place import ExportPlace, Format
 from ...formats.lineup import write_lineup
 from ...jobs.client import Worker
 from ...jobs.jobs import ExportCaptureJob
-from .. import objects
+from .. import objects, properties
 from ..background import state
 from ..background.operators import JobOperator
 from . import members, tree
@@ -21,9 +21,7 @@ class SPLATSMITH_OT_export_capture(JobOperator):
     bl_label = "Export Capture"
     kind = "export"
 
-    filepath: bpy.props.StringProperty(
-        subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
-    )
+    filepath: properties.picked_path("FILE_PATH")
     format: bpy.props.EnumProperty(
         name="Format",
         items=[

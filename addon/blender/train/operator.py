@@ -20,11 +20,7 @@ class SPLATSMITH_OT_train(JobOperator):
     bl_label = "Train Splat"
     kind = "train"
 
-    filepath: bpy.props.StringProperty(
-        description="A folder of photos, a video or a model, to import first",
-        subtype="FILE_PATH",
-        options={"HIDDEN", "SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: properties.picked_path("FILE_PATH", "A folder of photos, a video or a model, to import first")
     resume: bpy.props.BoolProperty(
         name="Resume",
         description="Carry on the capture's latest unfinished run, with that run's settings and cameras",
