@@ -88,8 +88,7 @@ class Album:
             suffix, content = ".png", _encoded(photo.pixels, "PNG")
         else:
             suffix, content = ".jpg", _encoded(photo.pixels, "JPEG", quality=JPEG_QUALITY, subsampling=0)
-        lens = Lens("PINHOLE", camera.width, camera.height, (*camera.focal, *camera.principal_point))
-        return self._add(view, suffix, content, photo.mask, lens)
+        return self._add(view, suffix, content, photo.mask, Lens.of_pinhole(camera))
 
     def _add(self, view: View, suffix: str, content: bytes, mask: Bytes | None, lens: Lens) -> Entry:
         if mask is None and self._all_masked:

@@ -24,8 +24,7 @@ ITERATIONS = 20
 def lens_of(view: View, size: tuple[int, int], models: Sequence[str]) -> Lens | None:
     """The lens of the view's photo, which has this size: a pinhole, or else the first exact or the best of `models`."""
     if view.warp is None:
-        camera = view.camera.resized(*size)
-        return Lens("PINHOLE", *size, (*camera.focal, *camera.principal_point))
+        return Lens.of_pinhole(view.camera.resized(*size))
     if not isinstance(view.warp, LensWarp):
         return None
     camera, places = view.camera, view.warp.places(SAMPLES, SAMPLES).reshape(2, -1).T

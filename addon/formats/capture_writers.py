@@ -107,10 +107,7 @@ def write_json(path: Path, entries: Sequence[Entry], tests: Sequence[Entry], poi
 
 def write_transforms(path: Path, frames: Sequence[tuple[str, Camera]], points_file: str | None) -> None:
     """`write_json` for (photo, pinhole camera) pairs."""
-    entries = []
-    for photo, camera in frames:
-        lens = Lens("PINHOLE", camera.width, camera.height, camera.focal + camera.principal_point)
-        entries.append(Entry(photo, None, lens, camera.camera_from_world))
+    entries = [Entry(photo, None, Lens.of_pinhole(camera), camera.camera_from_world) for photo, camera in frames]
     write_json(path, entries, (), points_file)
 
 

@@ -18,6 +18,10 @@ class Lens:
     height: int
     parameters: tuple[float, ...]
 
+    @classmethod
+    def of_pinhole(cls, camera: Camera) -> "Lens":
+        return cls("PINHOLE", camera.width, camera.height, (*camera.focal, *camera.principal_point))
+
     @property
     def is_pinhole(self) -> bool:
         return self.model in ("PINHOLE", "SIMPLE_PINHOLE")

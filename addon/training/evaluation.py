@@ -30,13 +30,13 @@ def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int, wi
     renderer, scores = Renderer(splats, device), []
     for view in capture.split(holdout=True)[1]:
         photo = load_photo(view, max_size)
-        kept = 1.0 if photo.mask is None else np.count_nonzero(photo.mask) / photo.mask.size
-        if not kept:
+        on_device = DevicePhoto.of(photo.pixels, photo.mask, device)
+        if not on_device.kept_share:
             continue
         colour = (
             renderer.render(photo.camera, NEAR_PER_EXTENT * capture.extent).colour.clamp(0, 1) * 255
         ).round() / 255
-        errors = compare(colour, photo, device).over_share(kept)
+        errors = compare(colour, on_device, device).over_share(on_device.kept_share)
         scores.append((errors.psnr[0], errors.similarity[0], lpips(*as_compared(colour, photo)) if lpips else 0.0))
     if not scores:
         raise InputError(f"{capture.source}: the held-out photos are wholly masked, so there is nothing to score")
@@ -44,11 +44,11 @@ def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int, wi
     return Score(psnr, ssim, len(scores), distance if lpips else None)
 
 
-def compare(colour: torch.Tensor, photo: Photo, device: Device) -> Errors:
+def compare(colour: torch.Tensor, photo: DevicePhoto, device: Device) -> Errors:
     height, width, _ = colour.shape
-    canvas, on_device = Canvas(device, width, height), DevicePhoto.of(photo.pixels, photo.mask, device)
+    canvas = Canvas(device, width, height)
     canvas.picture[COLOUR, :height, :width] = colour.permute(2, 0, 1)
-    step, planned = Structs.zeros("Step", device.memory), step_structs([on_device])
+    step, planned = Structs.zeros("Step", device.memory), step_structs([photo])
     step.write(planned)
     loss = Loss(canvas, step, slots=1, ssim_weight=0.0)
     device.run(loss.forward(Structs.zeros("Counts", device.memory)))
