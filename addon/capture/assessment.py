@@ -1,7 +1,6 @@
 """What a capture holds and what in it will hurt, told before a long run."""
 
 import math
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..threads import CORES
 from .capture import Capture
 from .memory import training_bytes
 from .overlap import Layout
@@ -98,7 +98,7 @@ def _measure_blur(capture: Capture) -> tuple[dict[int, float], list[str]]:
     )
     stride = math.ceil(max(len(first_views) / MOST_CHECKED, cost / MOST_JPEG_PIXELS))
     blurs, faults = {}, []
-    with ThreadPoolExecutor(min(MOST_DECODERS, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(MOST_DECODERS, CORES)) as pool:
         chosen = sorted(first_views.values())[::stride]
         for index, future in [(index, pool.submit(_blur_of, capture.views[index].photo)) for index in chosen]:
             try:

@@ -1,9 +1,6 @@
 """From a video to photos. PyAV is imported only when one is opened."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +12,7 @@ from PIL import Image
 from ..errors import InputError
 from ..files import replacing
 from ..splats import Bytes
+from ..threads import CORES, in_order
 from .frame_choice import choose_frames
 from .hdr import HDR_TRANSFERS, tone_map
 from .photo_files import SHOWN_FROM_STORED, SIDEWAYS
@@ -86,19 +84,17 @@ def extract_frames(video: Path, folder: Path, progress: Callable[[int, int], Non
 
     `progress` gets the number of frames read and their total, and may raise to cancel.
     """
-    footage, writers = read_footage(video), min(MOST_WRITERS, os.cpu_count() or 1)
-    paths: list[Path] = []
-    writing: deque[Future[None]] = deque()
-    with open_video(video) as (container, stream), ThreadPoolExecutor(writers) as pool:
+    footage = read_footage(video)
+
+    def write(chosen: tuple[int, "VideoFrame"]) -> Path:
+        number, frame = chosen
+        write_frame(frame, footage, path := folder / f"frame_{number:07}.jpg")
+        return path
+
+    with open_video(video) as (container, stream):
         stream.codec_context.thread_type = "AUTO"
         frames = _with_greys(container.decode(stream), footage, progress)
-        for number, frame in choose_frames(frames, footage.frames):
-            paths.append(folder / f"frame_{number:07}.jpg")
-            writing.append(pool.submit(write_frame, frame, footage, paths[-1]))
-            if len(writing) > writers:
-                writing.popleft().result()
-        for pending in writing:
-            pending.result()
+        paths = list(in_order(write, choose_frames(frames, footage.frames), min(MOST_WRITERS, CORES), ahead=1))
     if len(paths) < 2:
         raise InputError(f"{video}: shows no movement. Walk slowly around the subject while you record")
     return paths

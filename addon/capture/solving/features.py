@@ -10,11 +10,12 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ...splats import Camera
+from ...threads import CORES
 from ..capture import View
 from ..photo_files import exif_of, opened, read_header
 from ..photos import load_photo
 from .client import Solver
-from .progress import CORES, Report, each
+from .progress import Report, each
 from .scratch import Subject, array_file
 
 LEAST_PIXELS, MOST_PIXELS = 1_400_000, 3_000_000  # features are sought at a size between these

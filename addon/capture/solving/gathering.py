@@ -5,8 +5,9 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
+from ...threads import CORES
 from ..photo_files import decode, opened, read_header
-from .progress import CORES, Report, each
+from .progress import Report, each
 from .source import Source
 
 COLMAP_READS = ("JPEG", "MPO", "PNG", "TIFF", "BMP")

@@ -7,9 +7,10 @@ import numpy as np
 import pycolmap
 from numpy.typing import NDArray
 
+from ...threads import CORES
 from .checks import agreement
 from .links import JOINING_TRIES, Links
-from .progress import CORES, Report
+from .progress import Report
 
 SHARE, LEAST_MATCHES = 0.2, 150  # of each link
 SEED_PHOTOS = 10

@@ -6,8 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pycolmap
 
+from ...threads import CORES
 from .links import Links
-from .progress import CORES, Report
+from .progress import Report
 
 STAGE = "Refining the poses"
 MOST_MATCHES = 5_000_000  # in the last adjustment, which bounds its memory
