@@ -7,6 +7,7 @@ from typing import Any
 from .errors import InputError
 
 MOST_SPLATS = 30_000_000
+HIGHEST_SH_DEGREE = 4  # of splats that are read, shown and written
 AXIS_CHOICES = {sign + axis: f"{sign or '+'}{axis.upper()}" for axis in "xyz" for sign in ("", "-")}
 
 
@@ -174,5 +175,8 @@ class ConvertSettings(Settings):
         0, "Reduce To", "Keep at most this many splats, those that show most. 0 keeps all", limits=(0, MOST_SPLATS)
     ).as_field()
     sh_degree: int = Setting(
-        4, "SH Degree", "Drop the bands of view-dependent colour above this one", limits=(0, 4)
+        HIGHEST_SH_DEGREE,
+        "SH Degree",
+        "Drop the bands of view-dependent colour above this one",
+        limits=(0, HIGHEST_SH_DEGREE),
     ).as_field()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import bpy
 import numpy as np
 
+from ..formats.axes import AXES
 from ..formats.table import Format
 from ..splats import Doubles
 from ..splats.transform import standing
@@ -34,4 +35,4 @@ def frame_for(object: bpy.types.Object, format: Format) -> FileFrame:
     stored = object.get(IMPORTED, {})
     if stored.get("version") == VERSION and stored["format"] == format.name:
         return FileFrame(np.array(stored["up"]), np.array(stored["origin"]))
-    return FileFrame(format.up)
+    return FileFrame(AXES[format.up_axis])

@@ -14,7 +14,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper, poll_file_object_dro
 from mathutils import Matrix
 
 from ..errors import InputError
-from ..formats import table
+from ..formats import any_format, table
 from ..formats.axes import AXES
 from ..formats.values import Note, assembled, mended
 from ..splats import Splats
@@ -69,7 +69,7 @@ class SPLATSMITH_OT_import_splats(bpy.types.Operator, ImportHelper):
 
     def _import(self, context: bpy.types.Context, path: Path) -> None:
         with stage(0, 0.5):
-            splats = table.read_splats(path, note=lambda text: self.report({"WARNING"}, text), by_term=True)
+            splats = any_format.read_splats(path, note=lambda text: self.report({"WARNING"}, text), by_term=True)
         splats, format = replace(splats, up=AXES.get(self.up.lower(), splats.up)), table.format_of(path)
         assert format
         assert splats.up is not None
@@ -145,7 +145,7 @@ class SPLATSMITH_OT_export_splats(bpy.types.Operator, ExportHelper):
                 with stage(0, 0.4):
                     splats = _exported(context, path, self.as_placed, self.up.lower(), note)
                 with stage(0.4, 1):
-                    table.write_splats(path, splats, note)
+                    any_format.write_splats(path, splats, note)
         except InputError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import replacing
+from ..settings import HIGHEST_SH_DEGREE
 from ..splats import Doubles, Splats
-from ..splats.splats import HIGHEST_SH_DEGREE
 from .axes import AXES
 from .values import Note, assembled, check_copies, check_count, decoded
 

@@ -9,7 +9,6 @@ import numpy as np
 from .arrays import Doubles, Floats
 
 SH_CONSTANT = 0.5 / math.sqrt(math.pi)  # colour = 0.5 + SH_CONSTANT * the first coefficient + ...
-HIGHEST_SH_DEGREE = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from PIL import Image, ImageColor
 from ..capture import Capture
 from ..errors import InputError
 from ..files import replacing
-from ..formats.table import read_splats
+from ..formats.any_format import read_splats
 from ..jobs.jobs import RenderJob
 from ..jobs.reporter import Reporter
 from ..settings import TurntableSettings

@@ -11,8 +11,8 @@ from typing import Any
 from ..capture import Capture
 from ..errors import InputError
 from ..files import clear_partials
+from ..formats.any_format import read_splats
 from ..formats.snapshot import write_snapshot
-from ..formats.table import read_splats
 from ..jobs.events import Figures, Snapshot
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import TRAINING_STAGE, Reporter, Stopped

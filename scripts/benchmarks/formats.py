@@ -15,8 +15,9 @@ import bpy
 import numpy as np
 from scipy.spatial import KDTree
 
+from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.axes import turned_up
-from splatsmith.addon.formats.table import FORMATS, format_named, read_splats, write_splats
+from splatsmith.addon.formats.table import FORMATS, format_named
 from splatsmith.addon.splats import SH_CONSTANT, Splats
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import transformed

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from splatsmith.addon.formats.table import read_splats
+from splatsmith.addon.formats.any_format import read_splats
 from splatsmith.addon.splats import Bytes, Splats
 from splatsmith.tests import synthetic
 

@@ -9,8 +9,9 @@ from mathutils import Vector
 
 from splatsmith.addon.blender import pointcloud
 from splatsmith.addon.blender.splat_files import SPLATSMITH_OT_export_splats
+from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.ply import read_ply, write_ply, write_points
-from splatsmith.addon.formats.table import FORMATS, read_splats, write_splats
+from splatsmith.addon.formats.table import FORMATS
 from splatsmith.addon.splats import Splats
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import joined, standing, transformed

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats import values
+from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.axes import AXES, turned_up
-from splatsmith.addon.formats.table import SUFFIXES, format_named, is_splat_file, read_splats, write_splats
+from splatsmith.addon.formats.table import SUFFIXES, format_named, is_splat_file
 from splatsmith.addon.splats.blocks import BLOCK_ROWS
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import standing, transformed
@@ -47,7 +48,7 @@ def test_round_trip(tmp_path_factory, suffix, count, degree, seed, antialiased):
     expected = replace(splats, harmonics=splats.harmonics[:, : (kept + 1) ** 2])
     assert_alike(matched(read, splats) if suffix in REORDERED else read, expected, **PRECISIONS.get(suffix, {}))
     assert read.antialiased == (antialiased and suffix != ".splat")
-    assert (read.up == format_named(path).up).all()
+    assert (read.up == AXES[format_named(path).up_axis]).all()
     assert ["lowered the SH degree" in text for text in notes] == [True] * (kept < degree)
 
 

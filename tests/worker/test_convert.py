@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.axes import AXES
-from splatsmith.addon.formats.table import read_splats, write_splats
 from splatsmith.addon.splats.subsets import with_sh_degree
 from splatsmith.addon.splats.transform import standing, transformed
 from splatsmith.addon.worker.cli import main

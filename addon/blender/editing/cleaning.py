@@ -7,12 +7,12 @@ import bpy
 import numpy as np
 
 from ...errors import InputError
+from ...settings import HIGHEST_SH_DEGREE
 from ...splats import Camera, Doubles, Splats
 from ...splats.colour import graded
 from ...splats.floaters import find_floaters
 from ...splats.progress import stage
 from ...splats.reduction import reduction
-from ...splats.splats import HIGHEST_SH_DEGREE
 from ...splats.transform import transformed
 from .. import attributes
 from ..pointcloud import from_pointcloud, sh_degree

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
+from ...settings import HIGHEST_SH_DEGREE
 from ...splats import SH_CONSTANT, Doubles, Splats
 from ...splats.blocks import copy_rows
 from ...splats.colour import srgb_from_linear
-from ...splats.splats import HIGHEST_SH_DEGREE
 from ...splats.subsets import subset
 from ...splats.transform import rotation_matrices
 from ..values import Note, assembled, check_count, decoded

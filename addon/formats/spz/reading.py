@@ -14,9 +14,9 @@ import numpy as np
 import zstandard
 
 from ...errors import InputError
+from ...settings import HIGHEST_SH_DEGREE
 from ...splats import Bytes, Splats
 from ...splats.blocks import blocks, in_parallel
-from ...splats.splats import HIGHEST_SH_DEGREE
 from ...splats.transform import standing, transformed
 from ..packing import from_smallest_three
 from ..values import Note, check_count, decoded

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
+from ...formats.any_format import read_splats, write_splats
 from ...formats.axes import AXES, turned_up
-from ...formats.table import Format, format_named, format_of, read_splats, write_splats
+from ...formats.table import Format, format_named, format_of
 from ...settings import ConvertSettings
 from ...splats import Camera, Splats
 from ...splats.subsets import with_sh_degree
@@ -62,4 +63,4 @@ def _upright(splats: Splats, source: Format | None, target: Format, settings: Co
     both_say = settings.up == settings.output_up == "auto" and source and source.states_up and target.states_up
     if both_say or settings.output_up == "keep":
         return splats
-    return turned_up(splats, AXES.get(settings.output_up, target.up))
+    return turned_up(splats, AXES[target.up_axis if settings.output_up == "auto" else settings.output_up])

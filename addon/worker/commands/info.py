@@ -9,7 +9,8 @@ from ...capture.assessment import assess
 from ...capture.photo_files import commonest_size
 from ...capture.reading import some_names
 from ...capture.video import read_footage
-from ...formats.table import is_splat_file, read_splats
+from ...formats.any_format import read_splats
+from ...formats.table import is_splat_file
 from ...jobs.reporter import Reporter
 from ...settings import TrainSettings
 from ...splats import Splats

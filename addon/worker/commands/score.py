@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ...formats.table import read_splats
+from ...formats.any_format import read_splats
 from ...settings import TrainSettings
 from ..capture_input import open_capture
 from ..terminal import showing_progress
