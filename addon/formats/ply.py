@@ -53,7 +53,8 @@ def _splat_table(ply: PlyFile, path: Path) -> Rows:
 
 
 def _rest_names(table: Rows, path: Path) -> list[str]:
-    found = {name for name in column_names(table[:0]) if name.startswith("f_rest_")}
+    stored = table.bands if isinstance(table, ply_compressed.Unpacked) else table
+    found = {name for name in column_names(stored) if name.startswith("f_rest_")}
     names = [f"f_rest_{index}" for index in range(len(found))]
     if len(names) not in REST_COUNTS or found != set(names):
         raise InputError(f"{path}: its {len(found)} f_rest properties are not those of an SH degree from 0 to 4")
@@ -77,7 +78,8 @@ def _decode(table: Rows, rest: list[str], origin: Doubles, block: slice, splats:
     rows = table[block]
     names = column_names(rows)
     if rest:
-        for channel, values in enumerate(np.split(columns(rows, rest), 3, axis=1)):
+        bands = table.rest(block, rest) if isinstance(table, ply_compressed.Unpacked) else columns(rows, rest)
+        for channel, values in enumerate(np.split(bands, 3, axis=1)):
             splats.harmonics[:, 1:, channel] = values
     # A column at a time, since NumPy is slow along rows of three or four.
     for axis, name in enumerate(POSITION):

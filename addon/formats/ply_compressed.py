@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 from plyfile import PlyData, PlyElement
 
@@ -14,7 +13,7 @@ from ..splats import SH_CONSTANT, Bytes, Floats, Splats
 from ..splats.blocks import for_each_block
 from ..splats.morton import morton_order
 from .packing import from_smallest_three, log_scales, packable, smallest_three
-from .ply_tables import PlyFile, Table, column_names, comments_on
+from .ply_tables import PlyFile, Table, column_names, columns, comments_on
 
 type Words = NDArray[np.uint32]
 
@@ -24,7 +23,6 @@ RANGES = ("x", "y", "z"), ("scale_x", "scale_y", "scale_z"), ("r", "g", "b")
 WORDS = "packed_position", "packed_rotation", "packed_scale", "packed_color"
 VECTOR_BITS, ROTATION_BITS, COLOUR_BITS = (11, 10, 11), (10, 10, 10), (8, 8, 8, 8)
 REST_LIMIT = 4  # the higher coefficients' bytes span this on either side of zero
-REST_VALUES = np.r_[-128, np.arange(1, 255) - 127.5, 128].astype(np.float32) * (REST_LIMIT / 128)  # of each byte
 MOST_COEFFICIENTS = 16  # other programs read no fourth band
 UNPACKED = (
     *("x", "y", "z", "scale_0", "scale_1", "scale_2", "f_dc_0", "f_dc_1", "f_dc_2"),
@@ -37,17 +35,18 @@ def is_compressed(ply: PlyFile) -> bool:
 
 
 class Unpacked:
-    """Stands in for a standard PLY's table, and unpacks rows only as they are asked for."""
+    """Stands in for a standard PLY's table, without its higher bands, and unpacks rows only as they are asked for."""
 
     def __init__(self, ply: PlyFile) -> None:
         """Raises ValueError or TypeError if the tables do not fit together."""
         packed, chunks = ply.vertices, ply.tables["chunk"]
-        rest_names = column_names(ply.tables["sh"]) if "sh" in ply.tables else ()
-        rest = structured_to_unstructured(ply.tables["sh"]) if rest_names else np.empty((len(packed), 0), np.uint8)
-        if rest.dtype != np.uint8 or len(rest) != len(packed) or len(chunks) * SPLATS_PER_CHUNK < len(packed):
-            raise ValueError("The tables disagree")
-        self._packed, self._rest, self._names = packed, rest, (*UNPACKED, *rest_names)
-        self._lows, self._highs = _ranges(chunks, "min", 0), _ranges(chunks, "max", 1)
+        self.bands = ply.tables.get("sh", np.empty(0, []))
+        names = column_names(self.bands)
+        if any(self.bands.dtype[name] != np.uint8 for name in names) or (names and len(self.bands) != len(packed)):
+            raise ValueError("The higher bands are not a byte for each splat")
+        if len(chunks) * SPLATS_PER_CHUNK < len(packed):
+            raise ValueError("There are too few chunks")
+        self._packed, self._lows, self._highs = packed, _ranges(chunks, "min", 0), _ranges(chunks, "max", 1)
         self.dtype = self[:0].dtype
 
     def __len__(self) -> int:
@@ -62,11 +61,16 @@ class Unpacked:
         low, high = self._lows.take(chunk_of, 1), self._highs.take(chunk_of, 1)
         values[:9] = low + values[:9] * (high - low)
         values[6:9] = (values[6:9] - 0.5) / SH_CONSTANT
-        rows = np.empty((len(packed), len(self._names)), np.float32)
+        rows = np.empty((len(packed), len(UNPACKED)), np.float32)
         rows[:, :10] = values.T
-        rows[:, 10:14] = from_smallest_three(rotation >> 30, 2 * _split(rotation, ROTATION_BITS).T - 1)
-        rows[:, 14:] = REST_VALUES.take(self._rest[index])
-        return _as_table(rows, self._names)
+        rows[:, 10:] = from_smallest_three(rotation >> 30, 2 * _split(rotation, ROTATION_BITS).T - 1)
+        return _as_table(rows, UNPACKED)
+
+    def rest(self, block: slice, names: Sequence[str]) -> Floats:
+        """Columns of `bands`. A byte means the middle of its step, but the first and the last mean the range's ends."""
+        levels = columns(self.bands[block], names, np.int16)
+        half_steps = 2 * levels - 255 + (levels == 255) - (levels == 0)
+        return np.asarray(half_steps * np.float32(REST_LIMIT / 256))
 
 
 def _ranges(chunks: Table, end: str, default_colour: float) -> Floats:

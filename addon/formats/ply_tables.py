@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError, PlyProperty
 
@@ -129,14 +129,13 @@ def column_names(table: Table) -> tuple[str, ...]:
     return table.dtype.names or ()
 
 
-def columns(table: Table, names: Sequence[str], dtype: type[np.floating[Any]] = np.float32) -> NDArray[Any]:
+def columns(table: Table, names: Sequence[str], dtype: type[np.number[Any]] = np.float32) -> NDArray[Any]:
     """Named columns as one (rows, names) array, which may be a read-only view."""
-    if len({table.dtype[name] for name in column_names(table)}) > 1:
-        return structured_to_unstructured(table[list(names)], dtype)
-    matrix = table[:, None].view(table.dtype[0])
-    places = [column_names(table).index(name) for name in names]
-    adjacent = places == list(range(places[0], places[0] + len(places)))
-    return (matrix[:, places[0] : places[-1] + 1] if adjacent else matrix[:, places]).astype(dtype, copy=False)
+    kinds, offsets = zip(*map((table.dtype.fields or {}).__getitem__, names), strict=True)
+    step = kinds[0].itemsize
+    if len(set(kinds)) > 1 or offsets != tuple(range(offsets[0], offsets[0] + step * len(names), step)):
+        return np.array([table[name] for name in names], dtype).T
+    return as_strided(table[names[0]], (len(table), len(names)), (table.strides[0], step)).astype(dtype, copy=False)
 
 
 def vertex_header(row: np.dtype[np.void], count: int, comments: Sequence[str] = ()) -> bytes:

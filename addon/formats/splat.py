@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..files import replacing
 from ..splats import SH_CONSTANT, Splats
-from ..splats.blocks import for_each_block
+from ..splats.blocks import copy_rows, for_each_block
 from .values import Note, decoded, nearest_bytes
 
 ROW = np.dtype([("position", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("rotation", "u1", 4)])
@@ -27,10 +27,13 @@ def read_splat(path: Path, note: Note = lambda _: None) -> Splats:
 
     def decode(block: slice, splats: Splats) -> None:
         rows = table[block]
-        rgba = rows["rgba"].T.astype(np.float32) / 255
-        splats.positions[:], splats.scales[:], splats.opacities[:] = rows["position"], rows["scale"], rgba[3]
-        splats.harmonics[:, 0] = (rgba[:3].T - 0.5) / SH_CONSTANT
-        np.subtract(rows["rotation"], 128, out=splats.rotations, dtype=np.float32)
+        copy_rows(splats.positions, rows["position"])
+        copy_rows(splats.scales, rows["scale"])
+        for channel in range(3):
+            splats.harmonics[:, 0, channel] = (rows["rgba"][:, channel] / np.float32(255) - 0.5) / SH_CONSTANT
+        splats.opacities[:] = rows["rgba"][:, 3] / np.float32(255)
+        for part in range(4):
+            splats.rotations[:, part] = rows["rotation"][:, part] - np.float32(128)
 
     return decoded(path, len(table), 0, decode, note)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..settings import MOST_SPLATS
 from ..splats import Bytes, Doubles, Splats
-from ..splats.blocks import for_each_block
+from ..splats.blocks import LONG_BLOCK_ROWS, for_each_block
 from ..splats.progress import counted, stage
 from ..splats.subsets import Mask, subset
 from ..splats.transform import joined, transformed
@@ -50,7 +50,7 @@ def mended(splats: Splats, path: Path, note: Note, fill: Fill = lambda *_: None)
             clamped[block] = rows
         _mend(part, usable[block], clamped[block])
 
-    for_each_block(count, mend)
+    for_each_block(count, mend, LONG_BLOCK_ROWS)
     if not usable.all():
         if not usable.any():
             raise InputError(f"{path}: none of its {count:,} splats has finite values")
@@ -77,7 +77,7 @@ def assembled(path: Path, parts: Sequence[tuple[Splats, Sequence[Doubles]]], not
 
 def _mend(splats: Splats, usable: Mask, clamped: Mask) -> None:
     scales, rotations, opacities, harmonics = splats.scales, splats.rotations, splats.opacities, splats.harmonics
-    lengths = np.sqrt(np.einsum("ij,ij->i", rotations, rotations))
+    lengths = np.sqrt(sum((rotations * rotations).T))
     unturned = ~(np.isfinite(lengths) & (lengths > 1e-18))
     rotations /= lengths[:, None]
     rotations[unturned] = 1, 0, 0, 0

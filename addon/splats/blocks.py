@@ -1,18 +1,21 @@
 """Working through many splats a block at a time, which keeps NumPy's temporaries in the cache."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..threads import CORES, in_order
 from .progress import counted
 
 BLOCK_ROWS = 8192
-THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the interpreter's lock
+LONG_BLOCK_ROWS = 32768  # for many quick steps, after each of which a thread has to get the interpreter's lock back
+THREADS = min(CORES, 4)  # more would mostly wait for the interpreter's lock
+
+# glibc hands each block's temporaries back to the system, and faults them in again for the next, until it has seen a
+# larger allocation freed, of up to 32 MiB: see M_MMAP_THRESHOLD in mallopt(3). This one is never touched.
+np.empty(31 << 20, np.uint8)
 
 
 def blocks(count: int, rows: int = BLOCK_ROWS) -> Iterator[slice]:
@@ -27,21 +30,14 @@ def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[It
         with np.errstate(all="ignore"):
             return work(item)
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        pending = deque[Future[Result]]()
-        for item in items:
-            pending.append(pool.submit(quietly, item))
-            if len(pending) > 2 * THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    return in_order(quietly, items, THREADS)
 
 
-def for_each_block[Result](count: int, work: Callable[[slice], Result]) -> list[Result]:
-    if count > BLOCK_ROWS:
-        return list(in_parallel(work, blocks(count)))
+def for_each_block[Result](count: int, work: Callable[[slice], Result], rows: int = BLOCK_ROWS) -> list[Result]:
+    if count > rows:
+        return list(in_parallel(work, blocks(count, rows)))
     with np.errstate(all="ignore"):  # starting a thread would take longer than the work
-        return [work(block) for block in blocks(count)]
+        return [work(block) for block in blocks(count, rows)]
 
 
 def copy_rows(target: NDArray[Any], source: NDArray[Any]) -> None:

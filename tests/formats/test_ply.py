@@ -5,7 +5,7 @@ from plyfile import PlyData, PlyElement
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply, read_points, write_ply, write_points
 from splatsmith.addon.splats import SH_CONSTANT, Splats
-from splatsmith.addon.splats.blocks import BLOCK_ROWS
+from splatsmith.addon.splats.blocks import LONG_BLOCK_ROWS
 
 ARRAYS = "positions", "scales", "rotations", "opacities", "harmonics"
 
@@ -46,7 +46,7 @@ def columns(tmp_path):
     return {name: table[name].copy() for name in table.dtype.names}
 
 
-@pytest.mark.parametrize(("count", "degree"), [(0, 3), (1, 0), (5, 1), (5, 2), (BLOCK_ROWS + 3, 3), (5, 4)])
+@pytest.mark.parametrize(("count", "degree"), [(0, 3), (1, 0), (5, 1), (5, 2), (LONG_BLOCK_ROWS + 3, 3), (5, 4)])
 def test_round_trip(path, count, degree):
     splats = random_splats(count, degree, origin=np.array([500_000.123456, -5.4e6, 1e-7]), antialiased=True)
     write_ply(path, splats)

@@ -8,7 +8,7 @@ from plyfile import PlyData, PlyElement
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.formats.ply_compressed import write_compressed_ply
-from splatsmith.addon.splats.blocks import BLOCK_ROWS
+from splatsmith.addon.splats.blocks import LONG_BLOCK_ROWS
 from splatsmith.tests.formats.reordered import assert_close, in_order, scattered, scenes, spoiled
 
 PRECISION = {"position": 1.01 / 1023, "log_scale": 0.01, "degrees": 0.3, "opacity": 0.501 / 255, "colour": 1.01 / 255}
@@ -29,7 +29,7 @@ def test_round_trip(path, splats):
 
 
 def test_chunks_are_compact_and_keep_their_own_splats(path):
-    splats = scattered(BLOCK_ROWS + 8192, 1)
+    splats = scattered(LONG_BLOCK_ROWS + 8192, 1)
     splats.harmonics[:] = splats.positions[:, None]
     write_compressed_ply(path, splats)
     chunks, read = PlyData.read(path)["chunk"], read_ply(path)

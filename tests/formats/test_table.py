@@ -13,7 +13,7 @@ from splatsmith.addon.formats import values
 from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.axes import AXES, turned_up
 from splatsmith.addon.formats.table import SUFFIXES, format_named, is_splat_file
-from splatsmith.addon.splats.blocks import BLOCK_ROWS
+from splatsmith.addon.splats.blocks import LONG_BLOCK_ROWS
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import standing, transformed
 from splatsmith.tests.formats.comparing import assert_alike, matched
@@ -54,7 +54,7 @@ def test_round_trip(tmp_path_factory, suffix, count, degree, seed, antialiased):
 
 @pytest.mark.parametrize("suffix", [".spz", ".glb", ".usdc"])
 def test_several_blocks_keep_their_order(tmp_path, suffix):
-    splats = scene(2 * BLOCK_ROWS + 5)
+    splats = scene(2 * LONG_BLOCK_ROWS + 5)
     assert_alike(read_splats(saved(tmp_path, suffix, splats)), splats, **PRECISIONS.get(suffix, {}))
 
 
