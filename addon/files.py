@@ -1,5 +1,6 @@
 """Writing a file so that it is never seen half-written, finding it a free name, and keeping other processes out."""
 
+import io
 import itertools
 import os
 import sys
@@ -18,6 +19,16 @@ RETRY_SECONDS = (0.02, 0.1, 0.4, 1.5) if sys.platform == "win32" else ()
 CLAIM_TRIES = 10  # `is_claimed` holds the lock for a moment
 
 
+class Writer(io.BufferedWriter):
+    """It hides its descriptor: given one, Pillow and NumPy write past it, and miss a disk that fills near the end."""
+
+    def __init__(self, path: Path, mode: str = "x") -> None:
+        super().__init__(io.FileIO(path, mode))
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` once the block ends without an error."""
@@ -25,15 +36,26 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("xb") as stream:
+            with Writer(partial) as stream:
                 yield stream
                 stream.flush()
-                os.fsync(stream.fileno())
+                os.fsync(stream.raw.fileno())
             move(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def working_in(scratch: Path, shown: Path) -> Iterator[None]:
+    """Says that `shown` cannot be written if `scratch` cannot. The error of a disk that fills names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and not Path(error.filename).is_relative_to(scratch):
+            raise
+        raise InputError(f"{shown}: cannot be written: {error.strerror or error}") from error
 
 
 def partial_for(path: Path) -> Path:
@@ -46,6 +68,13 @@ def clear_partials(path: Path) -> None:
     for partial in path.parent.glob(f".{_tag(path)}-*.partial"):
         with suppress(OSError):
             partial.unlink()
+
+
+def clear_old(folder: Path, pattern: str, days: int) -> None:
+    for file in folder.glob(pattern):
+        with suppress(OSError):  # another process may hold it, or be removing it
+            if time.time() - file.stat().st_mtime > days * 86_400:
+                file.unlink()
 
 
 def _tag(path: Path) -> str:
@@ -83,14 +112,6 @@ def move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[bool]:
-    """Whether this block has the lock; it does not wait. The system frees the lock however the process ends."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as stream:
-        yield _try_lock(stream.fileno())
-
-
 def claim_file(path: Path) -> Path:
     """It exists while `path` is claimed, and after that only if the process was killed."""
     return path.with_name(f"{path.name}.lock")
@@ -98,7 +119,7 @@ def claim_file(path: Path) -> Path:
 
 @contextmanager
 def claimed(path: Path) -> Iterator[bool]:
-    """Whether this block is the only one that works on `path`. Unlike `locked`, it leaves no file behind."""
+    """Whether this block is the only one that works on `path`. The system frees it however the process ends."""
     lock = claim_file(path)
     lock.parent.mkdir(parents=True, exist_ok=True)
     for _ in range(CLAIM_TRIES):

@@ -51,3 +51,14 @@ def write_photos(folder, count=10, size=SIZE, name="{:03}.jpg"):
         photo.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(frame).save(photo, quality=95)
     return Path(folder)
+
+
+def write_video(path, count=10):
+    import av
+
+    with av.open(path, "w") as video:
+        stream = video.add_stream("mpeg4", 2, {"b": "4M"}, width=SIZE[0], height=SIZE[1])
+        for frame in frames(count):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
+        video.mux(stream.encode())
+    return path

@@ -16,7 +16,7 @@ import numpy as np
 import platformdirs
 
 from ..errors import InputError
-from ..files import replacing
+from ..files import clear_old, replacing, working_in
 from ..formats.colmap import copy_poses
 from ..formats.lens import LARGEST, Lens
 from ..launch import one_thread_in, python_command
@@ -24,11 +24,12 @@ from ..splats import Camera, Doubles
 from .warps import LensWarp
 
 MOST_SECONDS = 120
+CACHE_DAYS = 30
 
 
 def read_poses(images: Path) -> list[tuple[str, Lens, Doubles]]:
     """Each placed photo's name, lens and camera_from_world, for a model's images.bin or images.txt."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, working_in(Path(folder), Path(folder).parent):
         names = copy_poses(images, Path(folder))
         if not names:
             raise InputError(
@@ -72,9 +73,10 @@ def _ask(task: str, argument: object, folder: Path, source: Path) -> Any:
     code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     key = hashlib.sha256(repr((task, argument, files, code, metadata.version("pycolmap"))).encode()).hexdigest()
     kept = platformdirs.user_cache_path("splatsmith", appauthor=False) / "colmap" / f"{key}.json"
-    if kept.exists():
+    with contextlib.suppress(OSError):
         return json.loads(kept.read_bytes())
     answer = _run(task, argument, folder, source)
+    clear_old(kept.parent, "*", CACHE_DAYS)
     with contextlib.suppress(InputError), replacing(kept) as stream:  # without a cache it is only slower
         stream.write(answer)
     return json.loads(answer)

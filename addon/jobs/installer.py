@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import locked, replacing
+from ..files import claimed, replacing
 from . import runtime, uv
 from .downloads import download
 from .events import Done, Failure
@@ -183,7 +183,7 @@ def _delete(*names: str) -> None:
 
 @contextmanager
 def _exclusively() -> Iterator[None]:
-    with locked(runtime.home() / "runtime.lock") as is_ours:
+    with claimed(runtime.folder()) as is_ours:
         if not is_ours:
             raise InputError("Another Blender is installing or removing the runtime. Try again when it has finished")
         yield

@@ -10,6 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import torch
 
@@ -18,7 +19,7 @@ from splatsmith.addon.jobs.events import Stage
 from splatsmith.addon.jobs.wire import encode
 from splatsmith.addon.raster import open_device
 from splatsmith.addon.training import Trainer
-from splatsmith.addon.worker import cli, entry, rescue, train, training_run  # noqa: F401 (so that no fork has to)
+from splatsmith.addon.worker import cli, entry, rescue, survey, train, training_run  # noqa: F401 (so that no fork has to)
 from splatsmith.addon.worker.run import run
 from splatsmith.tests.step_clock import Client
 
@@ -93,15 +94,20 @@ def on_a_full_disk(send, job, step, room_returns=False):
     send(run(job, victim := Victim(follow, step, partial(limit_files, 1000))))
 
 
+def make_read_only(folder):
+    """Root may write anywhere, so it takes on another's rights."""
+    folder.chmod(0o555)
+    if os.getuid() == 0:
+        os.setuid(NOBODY)
+
+
+def surveying_as_a_user(send, job):
+    make_read_only(Path(job.output).parent)
+    send(run(job, Client()))
+
+
 def as_a_user(send, job, home, read_only_at=None):
-    """Root may write anywhere, so it takes on another's rights: at once, or when the output's folder is shut."""
-
-    def shut_out():
-        job.checkpoint.parent.chmod(0o555)
-        if os.getuid() == 0:
-            os.setuid(NOBODY)
-
-    os.environ["SPLATSMITH_HOME"] = home
+    os.environ["SPLATSMITH_HOME"], shut_out = home, partial(make_read_only, job.checkpoint.parent)
     if read_only_at is None:
         shut_out()
     send(run(job, Victim(send, read_only_at, read_only_at and shut_out)))

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import av
 import numpy as np
 import pillow_heif
 import psutil
@@ -19,7 +18,7 @@ from splatsmith.addon.jobs.reporter import Reporter, Stopped
 from splatsmith.addon.launch import python_command
 from splatsmith.addon.worker.capture_input import is_solved, open_capture, unposed_source
 from splatsmith.addon.worker.cli import main
-from splatsmith.tests.solvable import frames, photograph, walk, write_photos
+from splatsmith.tests.solvable import frames, photograph, walk, write_photos, write_video
 from splatsmith.tests.synthetic import looking_at, write_capture
 
 SMALL = 160, 120
@@ -128,11 +127,7 @@ def test_only_pictures_without_poses_need_solving(untidy, tmp_path):
 
 
 def test_the_command_solves_a_video(tmp_path, capsys):
-    with av.open(tmp_path / "walk.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", 2, {"b": "4M"}, width=256, height=192)
-        for frame in frames(7):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
-        video.mux(stream.encode())
+    write_video(tmp_path / "walk.mp4", 7)
     assert main(["solve", str(tmp_path / "walk.mp4"), "--output", str(tmp_path / "solved")]) == 0
     placed = len(list((tmp_path / "solved" / "images").iterdir()))
     assert placed >= 5

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import threading
 from pathlib import Path
@@ -44,6 +45,8 @@ class Solver:
             kind, content = json.loads(line)
             if kind == "answer":
                 return content
+            if kind == "disk":
+                raise OSError(content, os.strerror(content))
             progress = content
             report(*progress)
             self._send(None)

@@ -16,7 +16,7 @@ from ..photo_files import exif_of, opened, read_header
 from ..photos import load_photo
 from .client import Solver
 from .progress import Report, each
-from .scratch import Subject, array_file
+from .scratch import Subject, array_file, save_array
 
 LEAST_PIXELS, MOST_PIXELS = 1_400_000, 3_000_000  # features are sought at a size between these
 MOST_ENLARGED = 2  # as in SIFT's own first octave
@@ -75,7 +75,7 @@ def _find(number: int, path: Path, mask: Path | None, size: tuple[int, int], scr
     photo = load_photo(View(path.name, path, flat, mask, orientation=read_header(path)[1]), max(size))
     picture, grey = Image.fromarray(photo.pixels), Image.new("L", size)
     grey.paste(picture.convert("L"), mask=picture if picture.mode == "RGBA" else None)
-    np.save(array_file(scratch, number, "pixels"), np.asarray(grey))
+    save_array(scratch, number, "pixels", np.asarray(grey))
     solver.ask("features", number)
     array_file(scratch, number, "pixels").unlink()
 
@@ -87,4 +87,4 @@ def _find(number: int, path: Path, mask: Path | None, size: tuple[int, int], scr
     kept = np.flatnonzero(wanted)[-MOST_FEATURES:]  # the finest come first
     arrays = {"keypoints": keypoints, "descriptors": descriptors, "colours": photo.pixels[rows, columns, :3]}
     for kind, array in arrays.items():
-        np.save(array_file(scratch, number, kind), array[kept])
+        save_array(scratch, number, kind, array[kept])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
+from ...files import Writer
 from ...threads import CORES
 from ..photo_files import decode, opened, read_header
 from .progress import Report, each
@@ -40,7 +41,7 @@ def _bring(photo: Path, place: Path) -> Path:
     picture = decode(photo, size, upright=False)
     place = place.with_suffix(".png" if picture.mode == "RGBA" else ".jpg")
     place.parent.mkdir(parents=True, exist_ok=True)
-    with place.open("xb") as stream:  # never through a link that is there already
+    with Writer(place) as stream:  # never through a link that is there already
         picture.save(stream, quality=JPEG_QUALITY, subsampling=0, exif=exif)
     return place
 

@@ -3,6 +3,7 @@
 It works in the scratch folder, by plain relative names. Each line that it prints waits for a line in reply.
 """
 
+import errno
 import json
 import os
 import threading
@@ -21,7 +22,7 @@ from .links import LEAST_MATCHES, Links
 from .mapping import place
 from .progress import Report
 from .refining import refine
-from .scratch import Subject, array_file
+from .scratch import Subject, array_file, save_array
 
 HERE = Path()
 REPORT_SECONDS = 0.1
@@ -55,8 +56,8 @@ class Line:
 
 def find_features(photo: int, extractor: pycolmap.FeatureExtractor) -> None:
     keypoints, descriptors = extractor.extract_from_uint8_array(np.load(array_file(HERE, photo, "pixels")))
-    np.save(array_file(HERE, photo, "keypoints"), pycolmap.keypoints_to_matrix(keypoints)[:, :2].astype(np.float64))
-    np.save(array_file(HERE, photo, "descriptors"), descriptors.data.reshape(-1, 128))
+    save_array(HERE, photo, "keypoints", pycolmap.keypoints_to_matrix(keypoints)[:, :2].astype(np.float64))
+    save_array(HERE, photo, "descriptors", descriptors.data.reshape(-1, 128))
 
 
 def solve(subjects: Sequence[Subject], report: Report) -> dict[str, Any]:
@@ -74,8 +75,7 @@ def solve(subjects: Sequence[Subject], report: Report) -> dict[str, Any]:
         model = refine(model, links, report)
     if not is_usable(model, len(subjects)):
         return {"fault": "parallax" if lacks_parallax(links, share=0.5) else "overlap"}
-    Path("model").mkdir()
-    _at_full_size(model, links).write("model")
+    _write(_at_full_size(model, links), [subject.name for subject in subjects])
     return {"agreement": agreement(model, links)}
 
 
@@ -103,6 +103,24 @@ def _at_full_size(model: pycolmap.Reconstruction, links: Links) -> pycolmap.Reco
     return full
 
 
+def _write(model: pycolmap.Reconstruction, names: Sequence[str]) -> None:
+    """COLMAP says nothing when the disk fills, so what it wrote is measured against its binary format."""
+    Path("model").mkdir()
+    model.write("model")
+    sizes = {
+        "cameras": sum(24 + camera.params.nbytes for camera in model.cameras.values()),
+        "rigs": 16 * model.num_rigs(),
+        "frames": 84 * model.num_frames(),
+        "images": sum(
+            73 + len(os.fsencode(names[number - 1])) + 24 * image.num_points2D()
+            for number, image in model.images.items()
+        ),
+        "points3D": 51 * model.num_points3D() + 8 * model.compute_num_observations(),
+    }
+    if any(Path("model", f"{stem}.bin").stat().st_size < 8 + size for stem, size in sizes.items()):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def main() -> None:
     line = Line()
     pycolmap.logging.logtostderr = True  # or it leaves files in the system's temporary folder
@@ -112,7 +130,10 @@ def main() -> None:
     options.sift.max_num_orientations = 1  # a second one mostly repeats the point
     extractor = pycolmap.FeatureExtractor.create(options, pycolmap.Device.cpu)
     task, argument = line.received.get()
-    while task == "features":
-        find_features(argument, extractor)
-        task, argument = line.send("answer", None)
-    line.send("answer", solve([Subject(**values) for values in argument], line.report))
+    try:
+        while task == "features":
+            find_features(argument, extractor)
+            task, argument = line.send("answer", None)
+        line.send("answer", solve([Subject(**values) for values in argument], line.report))
+    except OSError as error:
+        line.send("disk", error.errno)

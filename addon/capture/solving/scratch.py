@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...files import Writer
 
 
 @dataclass(frozen=True)
@@ -18,3 +24,8 @@ class Subject:
 def array_file(folder: Path, photo: int, kind: str) -> Path:
     """The kinds are "pixels", and a row a feature: "keypoints" (x, y in working pixels), "descriptors", "colours"."""
     return folder / f"{photo}.{kind}.npy"
+
+
+def save_array(folder: Path, photo: int, kind: str, array: NDArray[Any]) -> None:
+    with Writer(array_file(folder, photo, kind), "w") as stream:
+        np.save(stream, array)

@@ -11,13 +11,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...files import locked, move, replacing
+from ...files import claimed, is_claimed, move, replacing, working_in
 from .source import Source
 
 VERSION = 1
 RECEIPT = ".solved.json"
 PARTIAL_PREFIX = ".splatsmith-solving-"
-STARTING_SECONDS = 10  # in which a partial folder may not be locked yet
+CLAIMED = "solve"  # inside a partial folder, so that the lock is cleared away with it
+STARTING_SECONDS = 10  # in which a partial folder may not be claimed yet
 
 
 def folder_for(source: Source, workspaces: Path) -> Path:
@@ -53,7 +54,7 @@ def partial_folder(folder: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
     try:
-        with locked(partial / "lock"):
+        with working_in(partial, folder), claimed(partial / CLAIMED):
             for other in set(parent.glob(f"{PARTIAL_PREFIX}*")) - {partial}:
                 _clear_if_abandoned(other)
             yield partial
@@ -63,11 +64,8 @@ def partial_folder(folder: Path) -> Iterator[Path]:
 
 def _clear_if_abandoned(partial: Path) -> None:
     with contextlib.suppress(OSError):
-        if time.time() - partial.stat().st_mtime > STARTING_SECONDS:
-            with locked(partial / "lock") as abandoned:
-                pass
-            if abandoned:
-                shutil.rmtree(partial)
+        if time.time() - partial.stat().st_mtime > STARTING_SECONDS and not is_claimed(partial / CLAIMED):
+            shutil.rmtree(partial)
 
 
 def publish(result: Path, folder: Path, source: Source, notes: Sequence[str]) -> None:
