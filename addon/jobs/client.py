@@ -9,14 +9,16 @@ with Worker(runtime.find_python(), warm=True) as worker:
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 from weakref import WeakSet
 
 from ..errors import InputError
+from ..files import clear_old
 from ..launch import python_command
 from . import runtime, watchdog
 from .events import Done, Failure, Note
@@ -24,7 +26,7 @@ from .jobs import Job
 from .task import Task
 from .wire import GREETING, Order, decode, encode
 
-LOG_SECONDS = 7 * 86_400  # how long old logs are kept
+LOG_DAYS = 7
 
 _workers: WeakSet["Worker"] = WeakSet()
 
@@ -53,6 +55,7 @@ class Worker(Task):
                     bufsize=1,
                     **runtime.IN_BACKGROUND,
                 )
+                self._guard = _start_guard(self._process, stream)
         except OSError as error:
             raise InputError(f"{error.filename or command[0]}: cannot start the worker: {error.strerror}") from error
         self._lock = threading.Lock()
@@ -104,10 +107,6 @@ class Worker(Task):
     def __exit__(self, *_: object) -> None:
         self.close(wait=None)
 
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
     def _write(self, message: Job | Order) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # it has ended or was closed, which the listener reports
@@ -147,6 +146,7 @@ class Worker(Task):
                     self._events.put(event)
         self._process.wait()
         self._end_watch()
+        self._guard.communicate()
         self._ended = True
         self._fail_if_ended()
 
@@ -166,12 +166,15 @@ def close_workers(wait: float) -> None:
         worker.close(wait)
 
 
+def _start_guard(worker: subprocess.Popen[str], log: BinaryIO) -> subprocess.Popen[bytes]:
+    script = [sys.executable, "-I", "-S", Path(__file__).with_name("guard.py")]
+    command = list(map(str, [*script, worker.pid, watchdog.STUCK_TICKS, watchdog.TICK_SECONDS]))
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=worker.stdout, stderr=log, **runtime.IN_BACKGROUND)
+
+
 def _new_log() -> tuple[int, Path]:
     folder = runtime.home() / "logs"
     folder.mkdir(parents=True, exist_ok=True)
-    for old in folder.glob("worker-*.log"):
-        with contextlib.suppress(OSError):  # another Blender may hold it, or be removing it
-            if time.time() - old.stat().st_mtime > LOG_SECONDS:
-                old.unlink()
+    clear_old(folder, "worker-*.log", LOG_DAYS)
     descriptor, path = tempfile.mkstemp(".log", time.strftime("worker-%Y%m%d-%H%M%S-"), folder)
     return descriptor, Path(path)

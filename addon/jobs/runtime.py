@@ -21,6 +21,7 @@ TRAINING_MODULES = ("torch", "ziglang", "scipy", "psutil")
 TRAINING_COMMANDS = ("train", "render", "eval")
 INSTALL_COMMAND = "blender --online-mode -c splatsmith install-runtime"
 OFFLINE = "SPLATSMITH_OFFLINE"  # the variable that tells a command of Blender's online-access setting
+PARENT = "SPLATSMITH_PARENT"  # and the one that tells it Blender's process id
 
 # Popen's arguments for a process with no window, which a Ctrl+C meant for Blender does not reach.
 IN_BACKGROUND: dict[str, Any]
@@ -123,7 +124,7 @@ def run_command_line(arguments: list[str], preferred: str = "", online: bool = T
     except InputError as error:
         print(f"splatsmith: {error}", file=sys.stderr)
         return 2
-    variables = environment_for(python) | {OFFLINE: "" if online else "1"}
+    variables = environment_for(python) | {OFFLINE: "" if online else "1", PARENT: str(os.getpid())}
     with subprocess.Popen(python_command("addon.worker.cli", python) + arguments, env=variables) as child:
         # A render farm ends a job by ending Blender, and knows nothing of the child.
         previous = signal.signal(signal.SIGTERM, lambda *_: child.terminate())

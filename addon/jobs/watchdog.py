@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from .. import files
 from .reporter import Reporter
+from .runtime import PARENT
 
 TICK_SECONDS = 1.0
 # Patience is counted in ticks and not on the clock, which goes on while the machine sleeps.
@@ -59,12 +60,19 @@ class Movement:
 
 
 def stop_with_parent() -> None:
-    """Sends this process SIGTERM once its parent has gone. Windows gives no sign of that."""
+    """Under `blender -c`, raises SIGTERM once Blender has gone."""
     parent = os.getppid()
 
     def wait() -> None:
-        while os.getppid() == parent:
-            time.sleep(TICK_SECONDS)
-        os.kill(os.getpid(), signal.SIGTERM)
+        if sys.platform == "win32":  # where the parent is a virtual environment's launcher, and its id never changes
+            import _winapi
 
-    threading.Thread(target=wait, daemon=True).start()
+            blender = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, int(os.environ[PARENT]))
+            _winapi.WaitForSingleObject(blender, _winapi.INFINITE)
+        else:
+            while os.getppid() == parent:
+                time.sleep(TICK_SECONDS)
+        signal.raise_signal(signal.SIGTERM)  # on Windows, os.kill would leave no time for a checkpoint
+
+    if PARENT in os.environ:
+        threading.Thread(target=wait, daemon=True).start()

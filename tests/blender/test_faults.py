@@ -42,7 +42,7 @@ print("training", flush=True)
 input()
 solving = client.Worker()
 solving.submit(jobs.SurveyJob(photos, photos + ".npz"))
-wait_for(lambda: children(solving.pid))
+wait_for(lambda: children(solving._process.pid))
 solving.pause()
 print("solving", flush=True)
 input()
@@ -94,7 +94,7 @@ def test_a_second_blender_keeps_its_run_even_when_it_is_killed(key, tmp_path):
             solvers = wait_for(lambda: [pid for worker in workers for pid in children(worker)])
         finally:
             other.kill()
-    assert len(workers) == 2
+    assert len(workers) == 4  # each with its guard
     wait_for(lambda: all(map(has_ended, workers + solvers)))
 
     bpy.ops.wm.open_mainfile(filepath=blend)
@@ -132,7 +132,7 @@ def test_a_blend_file_chooses_no_program_and_no_place_to_write(key, tmp_path):
 
 
 def test_a_worker_that_is_killed_or_freezes_can_be_resumed(key, monkeypatch):
-    os.kill(start(**ENDLESS).task.pid, signal.SIGKILL)  # before its first checkpoint
+    os.kill(start(**ENDLESS).task._process.pid, signal.SIGKILL)  # before its first checkpoint
     run_timer()
     assert "was killed" in state.messages[0].text
 
@@ -140,7 +140,7 @@ def test_a_worker_that_is_killed_or_freezes_can_be_resumed(key, monkeypatch):
     stop()
     checkpoint = runs.resumable(key).checkpoint.read_bytes()
     worker = start(resume=True).task
-    os.kill(worker.pid, signal.SIGSTOP)
+    os.kill(worker._process.pid, signal.SIGSTOP)
     try:
         monkeypatch.setattr(watchdog, "TICK_SECONDS", 0.005)
         run_timer(until=lambda: state.messages and state.messages[-1].text == watchdog.SEEMS_STUCK)
@@ -148,7 +148,7 @@ def test_a_worker_that_is_killed_or_freezes_can_be_resumed(key, monkeypatch):
     finally:
         stop()
     assert state.messages[0].text.startswith(watchdog.WAS_STUCK)
-    assert has_ended(worker.pid)
+    assert has_ended(worker._process.pid)
     assert runs.resumable(key).checkpoint.read_bytes() == checkpoint
 
 

@@ -15,6 +15,7 @@ from splatsmith.addon.jobs.client import Worker
 from splatsmith.addon.jobs.events import Figures
 from splatsmith.addon.worker.run import run
 from splatsmith.tests.faults.forked import Forked, needs_fork
+from splatsmith.tests.solvable import write_photos
 from splatsmith.tests.step_clock import Client
 from splatsmith.tests.waiting import children, has_ended, wait_for
 
@@ -57,6 +58,43 @@ def test_the_client_hears_from_a_worker_that_has_nothing_to_say():
     with Worker() as worker:
         wait_for(lambda: worker._heard)
     assert worker.poll() == []
+
+
+# As the module sitecustomize, it freezes the pose solver at once and the worker on a signal. Both hold Python's lock.
+FREEZING = """
+import ctypes, signal, sys
+def freeze(*_):
+    mutex = ctypes.create_string_buffer(64)
+    for _ in range(2):
+        ctypes.PyDLL(None).pthread_mutex_lock(mutex)
+signal.signal(signal.SIGUSR1, freeze)
+if "addon.capture.solving.process" in sys.orig_argv:
+    freeze()
+"""
+IMPATIENT_CLIENT = """
+import sys
+from splatsmith.addon.jobs import client, jobs, watchdog
+watchdog.TICK_SECONDS = 0.01
+worker = client.Worker()
+worker.submit(jobs.SurveyJob(sys.argv[1], sys.argv[1] + ".npz"))
+print(worker._process.pid, flush=True)
+input()
+"""
+
+
+@pytest.mark.parametrize("killed", ["client", "worker"])
+def test_nothing_that_is_frozen_outlives_what_started_it(tmp_path, monkeypatch, killed):
+    (tmp_path / "sitecustomize.py").write_text(FREEZING)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    command = [sys.executable, "-c", IMPATIENT_CLIENT, write_photos(tmp_path / "photos", 3, (8, 8))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        worker = int(client.stdout.readline())
+        started = [*wait_for(lambda: children(worker)), *children(client.pid)]
+        os.kill(worker, signal.SIGUSR1)
+        os.kill(client.pid if killed == "client" else worker, signal.SIGKILL)
+        wait_for(lambda: all(map(has_ended, started)))
+        client.kill()
+    assert len(started) == 3  # the solver, the worker and its guard
 
 
 # Stands in for `blender -c splatsmith`, whose command is here one that waits for a pipe that nobody writes to.

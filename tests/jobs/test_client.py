@@ -91,7 +91,7 @@ def test_a_stop_is_for_one_job_only(worker, capture, tmp_path):
 
 def test_a_dead_worker_is_one_failure(capture, tmp_path):
     with Worker() as worker:
-        os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        os.kill(worker._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         for _ in range(2):
             worker.submit(job(capture, tmp_path, 1))
             [failure] = worker.events()
@@ -117,17 +117,19 @@ def test_an_interpreter_that_cannot_start(tmp_path):
 
 
 PARENT = """
-import os, sys
+import os, signal, sys
 from splatsmith.addon.jobs import client, events, wire
 worker = client.Worker()
 worker.submit(wire.decode(sys.argv[1]))
 next(event for event in worker.events() if isinstance(event, events.Figures))
-print(worker.pid, flush=True)
+print(worker._process.pid, flush=True)
+if sys.platform != "win32":
+    os.kill(worker._process.pid, signal.SIGSTOP)
 os._exit(0)
 """
 
 
-def test_the_worker_saves_and_ends_when_its_parent_dies(capture, tmp_path):
+def test_even_a_suspended_worker_saves_and_ends_when_its_parent_dies(capture, tmp_path):
     pid = int(subprocess.check_output([sys.executable, "-c", PARENT, encode(job(capture, tmp_path, ENDLESS))]))
     with contextlib.suppress(psutil.NoSuchProcess):
         orphan, deadline = psutil.Process(pid), time.monotonic() + 120
