@@ -16,11 +16,18 @@ WIDEST_ANGLE = np.radians(35)  # between two looks at a surface; any wider, and 
 PROBES = np.stack(np.meshgrid(*2 * [np.linspace(0.1, 0.9, 5)]), -1).reshape(-1, 2)  # in fractions of a picture
 
 
+def subject_depth(cameras: Sequence[Camera], extent: float) -> float:
+    """How far ahead the cameras' axes come closest to each other; a guess if they do not converge."""
+    poses = np.array([camera.world_from_camera for camera in cameras])
+    _, depth = meeting_point(poses[:, :3, 3] - poses[:, :3, 3].mean(0), poses[:, :3, 2])
+    return depth if 0.2 * extent < depth < 20 * extent else 2 * extent
+
+
 class Layout:
     """Where the views stand, and what they look at."""
 
     def __init__(self, capture: Capture) -> None:
-        cameras = [view.camera for view in capture.views]
+        self._cameras = cameras = [view.camera for view in capture.views]
         self._eyes = capture.camera_positions
         self._poses = np.array([camera.camera_from_world[:3] for camera in cameras])
         self._lenses = np.array([_lens(camera) for camera in cameras])
@@ -41,13 +48,11 @@ class Layout:
         return np.array([self._overlap(view, self.nearest(view, views, NEIGHBOURS)) for view in range(len(views))])
 
     def _overlap(self, view: int, others: NDArray[np.intp]) -> float:
-        focal, centre = self._lenses[view]
-        rays = np.c_[(PROBES - centre) / focal, np.ones(len(PROBES))] @ self._poses[view, :, :3]
-        probes = self._eyes[view] + self._depths[view] * rays
-        theirs = probes - self._eyes[others, None]
-        alike = (theirs * rays).sum(2) > np.cos(WIDEST_ANGLE) * np.linalg.norm(theirs, axis=2) * np.linalg.norm(
-            rays, axis=1
-        )
+        camera = self._cameras[view]
+        probes = camera.unproject(PROBES * (camera.width, camera.height), self._depths[view])
+        ours, theirs = probes - self._eyes[view], probes - self._eyes[others, None]
+        lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=2)
+        alike = (ours * theirs).sum(2) > np.cos(WIDEST_ANGLE) * lengths
         return float((alike & (self._depths_if_seen(others, probes) > 0)).any(0).mean())
 
     def _depths_if_seen(self, views: Sequence[int] | NDArray[np.intp], points: Doubles) -> Doubles:
@@ -59,8 +64,7 @@ class Layout:
         return seen
 
     def _subject_depths(self, capture: Capture) -> Doubles:
-        _, ahead = meeting_point(self._eyes - self._eyes.mean(0), self._poses[:, 2, :3])
-        guess = ahead if ahead > 0.2 * capture.extent else 2 * capture.extent
+        guess = subject_depth(self._cameras, capture.extent)
         seeds = capture.seed_positions[:: 1 + len(capture.seed_positions) // SAMPLED_SEEDS]
         seen = (depths[depths > 0] for view in range(len(self._eyes)) for depths in self._depths_if_seen([view], seeds))
         return np.array([np.median(depths) if len(depths) >= FEWEST_SEEDS_SEEN else guess for depths in seen])

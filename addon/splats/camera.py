@@ -49,3 +49,9 @@ class Camera:
         local = points @ self.camera_from_world[:3, :3].T + self.camera_from_world[:3, 3]
         rays = local[:, :2] if self.orthographic else local[:, :2] / local[:, 2:]
         return np.asarray(rays * self.focal + self.principal_point, np.float64)
+
+    def unproject(self, pixels: Doubles, depths: Doubles | float) -> Doubles:
+        """The world points (n, 3) that lie at these pixel coordinates (n, 2), at one depth or each at its own."""
+        rays, ahead = (pixels - self.principal_point) / self.focal, np.broadcast_to(depths, len(pixels))[:, None]
+        local, pose = np.hstack([rays if self.orthographic else rays * ahead, ahead]), self.world_from_camera
+        return np.asarray(local @ pose[:3, :3].T + pose[:3, 3], np.float64)

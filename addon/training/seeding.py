@@ -1,11 +1,11 @@
 """The splats that training starts from."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from ..capture import Capture
+from ..capture.overlap import subject_depth
 from ..splats import SH_CONSTANT, Camera, Doubles, Splats
-from ..splats.paths import meeting_point
 from .sparse_seeds import with_enough_seeds
 
 SEED_OPACITY = 0.1
@@ -26,7 +26,7 @@ def seed_splats(
         colours = np.full_like(positions, 0.5)
     count = len(positions)
 
-    distances, _ = KDTree(positions).query(positions, range(2, NEIGHBOURS + 2), workers=-1)
+    distances, _ = scipy.spatial.KDTree(positions).query(positions, range(2, NEIGHBOURS + 2), workers=-1)
     gaps = np.sqrt(np.mean(distances**2, axis=1)).clip(6e-5 * capture.extent, capture.extent)
     harmonics = np.zeros((count, (sh_degree + 1) ** 2, 3), np.float32)
     harmonics[:, 0] = (colours - 0.5) / SH_CONSTANT
@@ -41,17 +41,10 @@ def seed_splats(
 
 def random_positions(cameras: list[Camera], extent: float, count: int, random: np.random.Generator) -> Doubles:
     """Points that the cameras see, about as far away as what they look at."""
-    poses = np.array([camera.world_from_camera for camera in cameras])
-    sizes, centres, focals = np.array(
-        [((camera.width, camera.height), camera.principal_point, camera.focal) for camera in cameras]
-    ).transpose(1, 0, 2)
-    seer = random.integers(len(cameras), size=count)
-    rays = np.c_[(random.random((count, 2)) * sizes[seer] - centres[seer]) / focals[seer], np.ones(count)]
-    depths = subject_distance(poses, extent) * random.uniform(0.6, 1.4, (count, 1))
-    return np.einsum("nij,nj->ni", poses[seer, :3, :3], rays * depths) + poses[seer, :3, 3]  # type: ignore[no-any-return]
-
-
-def subject_distance(world_from_cameras: Doubles, extent: float) -> float:
-    """How far ahead the cameras' axes come closest to each other; a guess if they do not converge."""
-    _, distance = meeting_point(world_from_cameras[:, :3, 3], world_from_cameras[:, :3, 2])
-    return distance if 0.2 * extent < distance < 20 * extent else 2 * extent
+    seers, places = random.integers(len(cameras), size=count), random.random((count, 2))
+    depths = subject_depth(cameras, extent) * random.uniform(0.6, 1.4, count)
+    positions = np.empty((count, 3))
+    for number, camera in enumerate(cameras):
+        seen = np.flatnonzero(seers == number)
+        positions[seen] = camera.unproject(places[seen] * (camera.width, camera.height), depths[seen])
+    return positions

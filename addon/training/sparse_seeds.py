@@ -28,8 +28,7 @@ def with_enough_seeds(capture: Capture) -> Capture:
         pixels = random.random((count, 2)) * (camera.width, camera.height)
         nearest = np.linalg.norm(pixels[:, None] - camera.project(seeds[ahead]), axis=2).argmin(1)
         distances = depths[ahead][nearest] * random.uniform(1 - DEPTH_SPREAD, 1 + DEPTH_SPREAD, count)
-        rays = np.c_[(pixels - camera.principal_point) / camera.focal, np.ones(count)]
-        groups.append(camera.position + (rays * distances[:, None]) @ pose[:3, :3])
+        groups.append(camera.unproject(pixels, distances))
     positions = np.vstack(groups)
     grey = np.full((len(positions) - len(seeds), 3), SEED_GREY, np.uint8)
     return replace(capture, seed_positions=positions, seed_colours=np.vstack([capture.seed_colours, grey]))
