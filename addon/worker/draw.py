@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..files import replacing
 from ..formats.snapshot import read_snapshot
 from ..jobs.jobs import DrawJob
 from ..jobs.reporter import Reporter
-from ..raster import Renderer, open_device
 from ..splats import Camera
 from ..splats.transform import joined, transformed
+from .importing import importing_torch
+
+with importing_torch():
+    import torch
+
+    from ..raster import Renderer, open_device
 
 type Layers = tuple[tuple[str, bytes], ...]  # a job's layers, in a form that can be a key
 

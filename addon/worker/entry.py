@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import importlib
 import os
 import signal
 import sys
@@ -16,6 +15,7 @@ from ..jobs.jobs import Job
 from ..jobs.reporter import Reporter
 from ..jobs.wire import GREETING, Order, decode, encode
 from ..launch import take_pipes
+from .importing import importing_torch
 from .run import run
 
 
@@ -33,7 +33,9 @@ class Server:
         watchdog.watch(self._pulse, lambda: self._shut, faulthandler.dump_traceback, lambda: os._exit(1))
         if warm:
             with contextlib.suppress(Exception):  # the first job meets the same error, and reports it
-                importlib.import_module(".training_run", __package__).warm_up()
+                with importing_torch():
+                    from .training_run import warm_up
+                warm_up()
         while item := self._next_job():
             self._send(run(*item))
 

@@ -19,6 +19,7 @@ from ..settings import TurntableSettings
 from ..splats import Bytes, Camera, Doubles, Floats, Splats
 from ..splats.paths import Orbit
 from .capture_input import open_capture
+from .importing import importing_torch
 
 STILLS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 VIDEO = ".mp4"
@@ -100,7 +101,8 @@ def _frames(
     settings: TurntableSettings,
     reporter: Reporter,
 ) -> Iterator[Bytes]:
-    from ..raster import Renderer, open_device  # importing torch takes seconds, which bad input need not wait for
+    with importing_torch():
+        from ..raster import Renderer, open_device
 
     renderer = Renderer(splats, open_device(settings.device, reporter.note))
     width, height, focal = settings.width, settings.height, _focal(settings)

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from ...jobs import runtime
 from ...launch import PACKAGE_FOLDER
+from ..importing import importing_torch
 from .options import Parser
 
 
@@ -26,7 +27,8 @@ def perform(_: Namespace) -> int:
     for name in needed + optional:
         print(f"{name} {versions.get(name, 'is missing')}", flush=True)
     if "torch" in versions:
-        from ...raster import describe_devices
+        with importing_torch():
+            from ...raster import describe_devices
 
         print("\n".join(describe_devices()))
     else:

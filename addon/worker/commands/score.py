@@ -5,6 +5,7 @@ from argparse import Namespace
 from ...formats.any_format import read_splats
 from ...settings import TrainSettings
 from ..capture_input import open_capture
+from ..importing import importing_torch
 from ..terminal import showing_progress
 from .options import Parser, add_settings, path, read_settings
 from .printing import add_json_flag, note, print_facts
@@ -24,8 +25,9 @@ def perform(arguments: Namespace) -> int:
         capture = open_capture(arguments.capture, reporter)
     for text in capture.notes:
         note(text)
-    from ...raster import open_device
-    from ...training import evaluate
+    with importing_torch():
+        from ...raster import open_device
+        from ...training import evaluate
 
     result = evaluate(splats, capture, open_device(settings.device, note), settings.max_size, arguments.lpips)
     print_facts({name: value for name, value in vars(result).items() if value is not None}, arguments.json)
