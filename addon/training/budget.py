@@ -1,4 +1,6 @@
-"""How many splats a run may have."""
+"""How many splats a run may have, and what happens if memory runs out all the same."""
+
+import re
 
 from ..capture.memory import BYTES_PER_CANVAS_PIXEL, bytes_per_splat
 from ..errors import InputError
@@ -8,6 +10,18 @@ from ..settings import MOST_SPLATS, TrainSettings
 from .photos import Photos
 
 FEWEST_FITTING = 100
+# torch's allocators, CUDA's driver and CuPy each raise a RuntimeError of their own.
+OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")
+
+
+class OutOfMemory(Exception):
+    """Training cannot go on. The splats so far, and a checkpoint, can still be had."""
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    if isinstance(error, RuntimeError):
+        return bool(OUT_OF_MEMORY.search(str(error)))
+    return isinstance(error, MemoryError | OutOfMemory)
 
 
 def splat_budget(settings: TrainSettings, photos: Photos, canvas: Canvas) -> int:

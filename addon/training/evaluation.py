@@ -1,6 +1,7 @@
 """Scores on held-out photos, at 8 bits and over black."""
 
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from ..raster.launch import Structs
 from ..raster.loss import Errors, Loss, step_structs
 from ..raster.photo import DevicePhoto
 from ..splats import Splats
+from ..splats.blocks import in_parallel
 from .perceptual import Lpips
 from .recipe import NEAR_PER_EXTENT
 
@@ -28,15 +30,16 @@ class Score:
 def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int, with_lpips: bool = False) -> Score:
     lpips = Lpips.pretrained(device.memory) if with_lpips else None
     renderer, scores = Renderer(splats, device), []
-    for view in capture.split(holdout=True)[1]:
-        photo = load_photo(view, max_size)
+    comparer = lru_cache(maxsize=1)(partial(Comparer, device))
+    for photo in in_parallel(partial(load_photo, max_size=max_size), capture.split(holdout=True)[1]):
         on_device = DevicePhoto.of(photo.pixels, photo.mask, device)
         if not on_device.kept_share:
             continue
         colour = (
             renderer.render(photo.camera, NEAR_PER_EXTENT * capture.extent).colour.clamp(0, 1) * 255
         ).round() / 255
-        errors = compare(colour, on_device, device).over_share(on_device.kept_share)
+        errors = comparer(photo.camera.width, photo.camera.height).compare(colour, on_device)
+        errors = errors.over_share(on_device.kept_share)
         scores.append((errors.psnr[0], errors.similarity[0], lpips(*as_compared(colour, photo)) if lpips else 0.0))
     if not scores:
         raise InputError(f"{capture.source}: the held-out photos are wholly masked, so there is nothing to score")
@@ -44,15 +47,20 @@ def evaluate(splats: Splats, capture: Capture, device: Device, max_size: int, wi
     return Score(psnr, ssim, len(scores), distance if lpips else None)
 
 
-def compare(colour: torch.Tensor, photo: DevicePhoto, device: Device) -> Errors:
-    height, width, _ = colour.shape
-    canvas = Canvas(device, width, height)
-    canvas.picture[COLOUR, :height, :width] = colour.permute(2, 0, 1)
-    step, planned = Structs.zeros("Step", device.memory), step_structs([photo])
-    step.write(planned)
-    loss = Loss(canvas, step, slots=1, ssim_weight=0.0)
-    device.run(loss.forward(Structs.zeros("Counts", device.memory)))
-    return loss.errors(planned["view"])
+class Comparer:
+    """For pictures of one size. Its buffers take longer to make than a comparison does."""
+
+    def __init__(self, device: Device, width: int, height: int) -> None:
+        self._canvas, self._step = Canvas(device, width, height), Structs.zeros("Step", device.memory)
+        self._loss = Loss(self._canvas, self._step, slots=1, ssim_weight=0.0)
+
+    def compare(self, colour: torch.Tensor, photo: DevicePhoto) -> Errors:
+        canvas, planned = self._canvas, step_structs([photo])
+        canvas.picture[COLOUR, : canvas.height, : canvas.width] = colour.permute(2, 0, 1)
+        self._step.write(planned)
+        self._loss.clear()
+        canvas.device.run(self._loss.forward(Structs.zeros("Counts", canvas.device.memory)))
+        return self._loss.errors(planned["view"])
 
 
 def as_compared(colour: torch.Tensor, photo: Photo) -> tuple[torch.Tensor, torch.Tensor]:

@@ -7,7 +7,7 @@ photo comes up too seldom for gradient descent, so that is solved for directly.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from ..raster.loss import Errors
 from ..raster.source import struct
@@ -35,7 +35,7 @@ class Exposures:
         sizes = [(camera.width, camera.height) for camera in cameras]
         self._lenses = np.unique(sizes, axis=0, return_inverse=True)[1]
         viewpoints = np.array([(*camera.position / extent, *camera.camera_from_world[2, :3]) for camera in cameras])
-        distances, self._neighbours = KDTree(viewpoints).query(viewpoints, range(2, NEIGHBOURS + 2))
+        distances, self._neighbours = scipy.spatial.KDTree(viewpoints).query(viewpoints, range(2, NEIGHBOURS + 2))
         self._neighbours %= len(cameras)  # one that does not exist is infinitely far away
         weights = 1 / (distances + 1e-3)
         self._weights = weights / weights.sum(1, keepdims=True).clip(min=1e-9)

@@ -43,7 +43,7 @@ class Planner:
         happen to be ready: the exposures are fitted after each plan, so the result would.
         """
         photos = self._photos
-        coming = self._choose_photos(done + np.arange(LONGEST_PLAN + photos.capacity))
+        coming = self._choose_photos(np.arange(done, min(done + LONGEST_PLAN + photos.capacity, self._recipe.steps)))
         photos.request(coming)
         return coming[: min(done + 1, LONGEST_PLAN if photos.all_fit else photos.capacity // 2)]
 

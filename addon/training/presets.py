@@ -107,6 +107,10 @@ USUAL_PIXELS = 400_000  # smaller photos are reduced less, and get more seeds fo
 MOST_CROWDING = 2.5
 GPU_EFFORT = 2  # a GPU gets through twice the steps before anybody has had to wait
 REFINING_SHARE = 0.15  # of the preset's steps
+# The draft that tells refining what was cut away. A rough one errs on a few more pixels, which a short run can bear.
+DRAFT_SIZE, ROUGH_DRAFT_SIZE = 800, 400
+DRAFT_STEPS_PER_STEP = 2  # at most
+FEWEST_DRAFT_STEPS = 100
 
 
 def recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool) -> Recipe:
@@ -118,17 +122,37 @@ def recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool
 
 
 def refining_recipe_for(settings: TrainSettings, photos: int, pixels: float, on_gpu: bool) -> Recipe:
+    return _fitted(_refining_preset(settings), settings.steps, photos, pixels, on_gpu)
+
+
+def draft_settings_for(settings: TrainSettings, photos: int, on_gpu: bool) -> TrainSettings:
+    """Those of the draft that comes before refining with `settings`: a whole one, unless it would dwarf the run."""
+    refining_steps = settings.steps or _usual_steps(_refining_preset(settings), photos, on_gpu)
+    whole = _usual_steps(PRESETS["draft"], photos, on_gpu)
+    steps = min(whole, max(FEWEST_DRAFT_STEPS, DRAFT_STEPS_PER_STEP * refining_steps))
+    size = min(settings.max_size, DRAFT_SIZE if steps == whole else ROUGH_DRAFT_SIZE)
+    return TrainSettings("draft", steps=steps, max_size=size, sh_degree=0, holdout=settings.holdout)
+
+
+def _refining_preset(settings: TrainSettings) -> Preset:
     whole = PRESETS.get(settings.preset, PRESETS["best"])
-    preset = replace(whole, recipe=REFINING, steps=round(REFINING_SHARE * whole.steps), fewest_epochs=2)
-    return _fitted(preset, settings.steps, photos, pixels, on_gpu)
+    return replace(whole, recipe=REFINING, steps=round(REFINING_SHARE * whole.steps), fewest_epochs=2)
+
+
+def _usual_steps(preset: Preset, photos: int, on_gpu: bool) -> int:
+    steps = max(preset.steps * _hundreds(photos) ** preset.steps_exponent, preset.fewest_epochs * photos)
+    return int(100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100))
+
+
+def _hundreds(photos: int) -> float:
+    return max(photos, FEWEST_PHOTOS) / 100
 
 
 def _fitted(preset: Preset, chosen_steps: int, photos: int, pixels: float, on_gpu: bool) -> Recipe:
-    recipe, density, hundreds = preset.recipe, preset.recipe.density, max(photos, FEWEST_PHOTOS) / 100
+    recipe, density = preset.recipe, preset.recipe.density
     assert isinstance(density, SplitByTug)
-    steps = max(preset.steps * hundreds**preset.steps_exponent, preset.fewest_epochs * photos)
-    steps = chosen_steps or 100 * round(steps * (GPU_EFFORT if on_gpu else 1) / 100)
-    threshold = density.tug_threshold / min(hundreds, MOST_PHOTOS / 100) ** preset.detail_exponent
+    steps = chosen_steps or _usual_steps(preset, photos, on_gpu)
+    threshold = density.tug_threshold / _hundreds(min(photos, MOST_PHOTOS)) ** preset.detail_exponent
     smallness = max(1, USUAL_PIXELS / pixels)
     enlargement, crowding = 2 ** round(math.log2(smallness) / 2), min(smallness, MOST_CROWDING)
     return replace(

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import scipy
 import torch
-from scipy.spatial import KDTree
 
 from ..capture import Capture
 from ..errors import InputError
@@ -20,10 +20,10 @@ from ..settings import TrainSettings
 from ..splats import SH_CONSTANT, Camera, Splats
 from ..splats.subsets import subset
 from ..splats.transform import joined
+from .presets import draft_settings_for
 from .recipe import NEAR_PER_EXTENT
 from .trainer import Start, Trainer
 
-DRAFT_SIZE = 800
 REACH = 1.5  # of an edited splat, in its largest deviation
 REMOVED_WEIGHT = 0.25  # of a pixel, from which it counts as showing removed parts
 MARGIN = 0.005  # of a photo's longer side: the draft's outlines are rough
@@ -33,15 +33,23 @@ CHECKED_SIDE = 128  # in pixels
 LEAST_TRUSTED = 1e-3  # of the pixels, or the splat is not this capture's
 
 
-def refining(
-    edited: Splats, capture: Capture, settings: TrainSettings, device: Device, progress: Callable[[int, int], None]
-) -> Trainer:
+def draft_for_refining(
+    capture: Capture, settings: TrainSettings, device: Device, progress: Callable[[int, int], None], seed: int = 0
+) -> Splats:
+    views, _ = capture.split(settings.holdout)
+    quick = draft_settings_for(settings, len(views), device.memory.type == "cuda")
+    trainer = Trainer(capture, replace(quick, seed=seed), device)
+    while trainer.step < trainer.total_steps:
+        trainer.advance()
+        progress(trainer.step, trainer.total_steps)
+    return trainer.splats()
+
+
+def refining(edited: Splats, draft: Splats, capture: Capture, settings: TrainSettings, device: Device) -> Trainer:
     """`edited` is in the capture's coordinates. It keeps its SH degree, and its count unless the settings give one."""
-    if not len(edited):
-        raise InputError("There are no splats to refine")
     shift = (edited.origin - capture.origin).astype(np.float32)
     edited = replace(edited, positions=edited.positions + shift, origin=np.zeros(3))
-    retoucher = Retoucher(edited, _draft(capture, settings, device, progress), capture.extent, device)
+    retoucher = Retoucher(edited, draft, capture.extent, device)
     cameras = [view.camera.relative_to(capture.origin) for view in capture.views]
     some = [camera.resized(CHECKED_SIDE, CHECKED_SIDE) for camera in cameras[:: 1 + len(cameras) // VIEWS_CHECKED]]
     if max(float(retoucher.trusted(camera).float().mean()) for camera in some) < LEAST_TRUSTED:
@@ -53,15 +61,6 @@ def refining(
         max_splats=settings.max_splats or len(edited),
     )
     return Trainer(capture, settings, device, start=Start(edited, retoucher.retouch))
-
-
-def _draft(capture: Capture, settings: TrainSettings, device: Device, progress: Callable[[int, int], None]) -> Splats:
-    quick = TrainSettings("draft", max_size=min(DRAFT_SIZE, settings.max_size), sh_degree=0, holdout=settings.holdout)
-    trainer = Trainer(capture, quick, device)
-    while trainer.step < trainer.total_steps:
-        trainer.advance()
-        progress(trainer.step, trainer.total_steps)
-    return trainer.splats()
 
 
 class Retoucher:
@@ -91,7 +90,7 @@ class Retoucher:
 
 def _removed_in_white(edited: Splats, draft: Splats) -> Splats:
     """The edited splats in black, and in white those of the draft that touch none of them."""
-    distances, nearest = KDTree(edited.positions, balanced_tree=False).query(draft.positions, workers=-1)
+    distances, nearest = scipy.spatial.KDTree(edited.positions, balanced_tree=False).query(draft.positions, workers=-1)
     removed = distances > np.median(draft.scales, axis=1) + REACH * edited.scales.max(1)[nearest]
     return joined([_painted(edited, 0), _painted(subset(draft, removed), 1)])
 

@@ -1,6 +1,5 @@
 """The training loop."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from ..raster.table import Table, field_count, parameter_table, splats_of
 from ..settings import TrainSettings
 from ..splats import Splats
 from . import checkpoint
-from .budget import splat_budget
+from .budget import OutOfMemory, is_out_of_memory, splat_budget
 from .density import Moment
 from .evaluation import Score, evaluate
 from .exposure import Exposures
@@ -34,17 +33,11 @@ from .takes import faded
 
 FEWEST_SEEDS = 5000  # seeds are not thinned below this for the sake of speed
 RECENT_STEPS = 50
-# torch's allocators, CUDA's driver and CuPy each raise a RuntimeError of their own.
-OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")
-
-
-class OutOfMemory(Exception):
-    """Training cannot go on. The splats so far, and a checkpoint, can still be had."""
 
 
 @dataclass(frozen=True)
 class Figures:
-    splats: int
+    splats: int  # with those of finished takes, which all end up in the result
     loss: float
     psnr: float
 
@@ -148,7 +141,7 @@ class Trainer:
             with self._surviving_out_of_memory():
                 recent = self._recent_with(self.stepper.settle())
         loss, psnr = recent.mean(0) if len(recent) else (0.0, 0.0)
-        return Figures(self.model.parameters.count, float(loss), float(psnr))
+        return Figures(len(self._finished_takes) + self.model.parameters.count, float(loss), float(psnr))
 
     def splats(self) -> Splats:
         if self.step == self.total_steps:
@@ -211,7 +204,7 @@ class Trainer:
         try:
             yield
         except (MemoryError, RuntimeError) as error:
-            if not isinstance(error, MemoryError) and not OUT_OF_MEMORY.search(str(error)):
+            if not is_out_of_memory(error):
                 raise
             self.step -= self.stepper.steps_lost
             self.stepper.abandon()

@@ -10,6 +10,10 @@ from ..jobs.jobs import JOB_NAMES, Job
 from ..jobs.reporter import Reporter, Stopped
 
 
+class JobFailed(Exception):
+    """A job cannot go on, and neither its input nor a bug is to blame. The message says what to try."""
+
+
 def run(job: Job, reporter: Reporter) -> Done | Failure:
     """Does the job, and returns the event that ends it."""
     name = JOB_NAMES[type(job)]
@@ -23,8 +27,8 @@ def run(job: Job, reporter: Reporter) -> Done | Failure:
 
 def failure(error: Exception) -> Failure:
     """What to tell the user. Only an error that is ours to fix leaves a traceback, on stderr."""
-    if isinstance(error, InputError):
-        return Failure(str(error), bad_input=True)
+    if isinstance(error, InputError | JobFailed):
+        return Failure(str(error), bad_input=isinstance(error, InputError))
     if isinstance(error, OSError) and error.filename:
         return Failure(f"{error.filename}: {error.strerror}", bad_input=True)
     if isinstance(error, ModuleNotFoundError):

@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
+from ..formats.any_format import read_splats
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import Reporter
 from .destination import Destination
+from .importing import importing_torch
 from .scene_input import scene_capture
 
 
@@ -16,9 +19,13 @@ def train(job: TrainJob, reporter: Reporter) -> dict[str, Any]:
         destination.check_against(capture)
         for note in capture.notes:
             reporter.note(note)
+        edited = read_splats(Path(job.refine), reporter.note) if job.refine else None
+        if edited is not None and not len(edited):
+            raise InputError(f"{job.refine}: holds no splats to refine")
 
         reporter.stage("Preparing the device")
-        from .training_run import TrainingRun  # importing torch takes seconds, which bad input need not wait for
+        with importing_torch():
+            from .training_run import TrainingRun
 
-        result = TrainingRun(job, capture, destination, reporter).complete()
+        result = TrainingRun(job, capture, edited, destination, reporter).complete()
     return {**result, "seconds": reporter.clock() - began}

@@ -5,30 +5,35 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import scipy.spatial  # noqa: F401 (now, so that no job of a warm worker waits for it)
 
 from ..capture import Capture
 from ..errors import InputError
 from ..files import clear_partials
-from ..formats.any_format import read_splats
 from ..formats.snapshot import write_snapshot
 from ..jobs.events import Figures, Snapshot
 from ..jobs.jobs import TrainJob
 from ..jobs.reporter import TRAINING_STAGE, Reporter, Stopped
 from ..raster import open_device
 from ..splats import Splats
-from ..training import OutOfMemory, Trainer, refining
+from ..training import OutOfMemory, Trainer, draft_for_refining, refining
+from ..training.budget import is_out_of_memory
 from ..training.soundness import Diverged
 from .destination import Destination
 from .memory import peak_gpu_memory, peak_memory
 from .rescue import write_result
+from .run import JobFailed
 
 FIGURES_SECONDS = 0.5
 SNAPSHOT_SECONDS = 1.0
 SNAPSHOT_SHARE = 0.025  # of the time, at most
 SNAPSHOTS_KEPT = 3  # a client may still be reading an older one
 MOST_SETBACKS = 5  # times that a run goes back to its checkpoint and tries again
+MEMORY_ADVICE = "Lower the photo size or the most splats allowed"
 
 
 @dataclass
@@ -48,8 +53,12 @@ def warm_up() -> None:
 
 
 class TrainingRun:
-    def __init__(self, job: TrainJob, capture: Capture, destination: Destination, reporter: Reporter) -> None:
+    def __init__(
+        self, job: TrainJob, capture: Capture, edited: Splats | None, destination: Destination, reporter: Reporter
+    ) -> None:
+        """`edited` is what to refine, if anything."""
         self.job, self.capture, self.destination, self.reporter = job, capture, destination, reporter
+        self._edited = edited
         self.device = open_device(job.settings.device, reporter.note)
         self._snapshots: deque[Path] = deque()
         self._troubles: set[Callable[[], None]] = set()
@@ -63,11 +72,18 @@ class TrainingRun:
             self._drop_trainer()
 
     def _prepare(self, resume: bool) -> None:
+        try:
+            return self._make_trainer(resume)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+        # Out here, since the error's traceback would hold on to the memory.
+        raise JobFailed(f"Memory ran out before training could {'resume' if resume else 'begin'}. {MEMORY_ADVICE}")
+
+    def _make_trainer(self, resume: bool) -> None:
         job, destination, reporter = self.job, self.destination, self.reporter
-        if job.refine:
-            edited = read_splats(Path(job.refine), reporter.note)
-            reporter.stage("Finding what was cut away")
-            self.trainer = refining(edited, self.capture, job.settings, self.device, reporter.progress_or_stop)
+        if self._edited is not None:
+            self.trainer = refining(self._edited, self._draft, self.capture, job.settings, self.device)
         else:
             self.trainer = Trainer(self.capture, job.settings, self.device)
         if not resume:
@@ -80,6 +96,19 @@ class TrainingRun:
             reporter.note("There is no checkpoint yet, so training starts from the beginning")
         reporter.stage(TRAINING_STAGE)
         self._saved_at = self._trained_until = reporter.clock()
+
+    @cached_property
+    def _draft(self) -> Splats:
+        reporter, settings = self.reporter, self.job.settings
+        for setback in range(MOST_SETBACKS + 1):
+            reporter.stage("Finding what was cut away")
+            try:
+                return draft_for_refining(self.capture, settings, self.device, reporter.progress_or_stop, seed=setback)
+            except Diverged as error:
+                trouble = f"The draft that finds what was cut away went wrong: {error}"
+            if setback < MOST_SETBACKS:
+                reporter.note(f"{trouble}. Starting it again")
+        raise JobFailed(f"{trouble}, {MOST_SETBACKS + 1} times. Try another device")
 
     def _drop_trainer(self) -> None:
         vars(self).pop("trainer", None)
@@ -128,7 +157,7 @@ class TrainingRun:
             self.trainer.reshuffle(setback)
         trouble += f", {setback} times. Try another preset or device"
         if self.trainer.step == 0:
-            raise Diverged(trouble)
+            raise JobFailed(trouble)
         self.reporter.note(trouble)
         return self._wind_up()
 
@@ -152,7 +181,7 @@ class TrainingRun:
                 self._send_figures()  # this waits for the device, so the time taken includes its last steps
         except OutOfMemory:
             self._out_of_memory = True
-            reporter.note(f"Memory ran out at step {trainer.step:,}. Lower the photo size or the most splats allowed.")
+            reporter.note(f"Memory ran out at step {trainer.step:,}. {MEMORY_ADVICE}.")
         self._trained_until = reporter.clock()
 
     def _wind_up(self) -> Splats:

@@ -95,7 +95,8 @@ def test_a_fault_that_keeps_coming_back_leaves_the_last_good_state(job, spoil):
         np.testing.assert_array_equal(checkpoint["parameters"], good)
 
 
-def test_with_no_good_state_nothing_is_written(job, spoil, tmp_path):
+def test_with_no_good_state_nothing_is_written(job, spoil, tmp_path, capsys):
     spoil(0, HARMONICS, 1e38, splats=100, times=99)
     assert isinstance(run(job, Client()), Failure)
     assert not list(tmp_path.iterdir())
+    assert "Traceback" not in capsys.readouterr().err

@@ -9,7 +9,8 @@ from splatsmith.addon.errors import InputError
 from splatsmith.addon.raster import render_splats
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.splats.subsets import subset
-from splatsmith.addon.training import Trainer, evaluate, refining
+from splatsmith.addon.training import Trainer, draft_for_refining, evaluate, refining
+from splatsmith.addon.training.presets import draft_settings_for, recipe_for
 from splatsmith.tests.synthetic import BALLS
 
 SETTINGS = TrainSettings(steps=200, holdout=True)
@@ -26,9 +27,19 @@ def trained(capture, device):
     return finished(Trainer(capture, replace(SETTINGS, steps=500), device))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def refiner(capture, device):
-    return lambda edited: refining(edited, capture, SETTINGS, device, lambda *_: None)
+    draft = draft_for_refining(capture, SETTINGS, device, lambda *_: None)
+    return lambda edited: refining(edited, draft, capture, SETTINGS, device)
+
+
+@pytest.mark.parametrize("on_gpu", [False, True])
+@pytest.mark.parametrize("photos", [3, 50, 300, 600, 3000])
+def test_only_a_short_run_gets_a_rough_draft(photos, on_gpu):
+    whole = recipe_for(TrainSettings("draft"), photos, 1e6, on_gpu).steps
+    usual, short = (draft_settings_for(TrainSettings(steps=steps), photos, on_gpu) for steps in (0, 20))
+    assert (usual.steps, usual.max_size) == (whole, 800)
+    assert (short.steps, short.max_size) == (100, 400)
 
 
 def test_a_thinned_splat_recovers_and_keeps_its_count_and_degree(trained, capture, device, refiner):

@@ -171,6 +171,17 @@ def test_takes_are_shown_once_finished_and_survive_a_resume(stop, capture, devic
     assert second.evaluate().psnr > one_take
 
 
+def test_the_count_of_splats_includes_finished_takes(capture, device):
+    trainer = Trainer(capture, replace(QUICK, preset="best", steps=200), device)
+    first, second, last = (finished(trainer, until=step).figures().splats for step in (49, 50, 196))
+    assert second == first + len(capture.seed_positions)
+    assert last == len(finished(trainer).splats())
+
+
+def test_a_short_run_opens_only_the_photos_that_it_shows(capture, device):
+    assert len(finished(Trainer(capture, replace(QUICK, steps=5), device))._photos._held) == 5
+
+
 @pytest.mark.parametrize("stop", [49, 196])  # the end of the first take, and of the last
 def test_takes_survive_memory_running_out_as_the_next_phase_begins(stop, capture, device, monkeypatch, tmp_path):
     def run_out(_):

@@ -109,13 +109,24 @@ def test_bad_input_gets_one_message(splatsmith, capture, scene, words, named):
     assert scene.read_bytes() == before
 
 
-def test_help_and_bad_input_do_not_wait_for_torch(tmp_path):
+def test_help_and_bad_input_do_not_wait_for_torch(capture, tmp_path):
     script = (
         "import sys; from splatsmith.addon.worker.cli import main\n"
         "assert (main(['train', '--help']), main(['train', 'nowhere', '-o', 'a.ply'])) == (0, 2)\n"
+        "assert main(['train', sys.argv[1], '-o', 'a.ply', '--refine', 'nowhere.ply']) == 2\n"
         "assert 'torch' not in sys.modules"
     )
-    assert b"--max-splats" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    assert b"--max-splats" in subprocess.check_output([sys.executable, "-c", script, capture], cwd=tmp_path)
+
+
+def test_eval_loads_only_what_it_needs_and_leaves_the_collector_on(scene, capture):
+    script = (
+        "import gc, sys; from splatsmith.addon.worker.cli import main\n"
+        "assert main(['eval', *sys.argv[1:]]) == 0\n"
+        "assert not {'scipy.spatial', 'sympy', 'torch._dynamo'} & sys.modules.keys()\n"
+        "assert gc.isenabled() and gc.get_freeze_count() > len(gc.get_objects())"
+    )
+    subprocess.run([sys.executable, "-c", script, scene, capture, "--device", "cpu"], check=True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

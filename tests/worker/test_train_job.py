@@ -5,14 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.formats.snapshot import read_snapshot
 from splatsmith.addon.jobs.events import Failure, Figures, Note, Snapshot
 from splatsmith.addon.jobs.jobs import TrainJob
+from splatsmith.addon.raster.canvas import Canvas
+from splatsmith.addon.raster.table import HARMONICS
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import OutOfMemory, Trainer
+from splatsmith.addon.training.stepper import Stepper
 from splatsmith.addon.worker.run import run
 from splatsmith.tests.step_clock import Client
 
@@ -90,6 +94,45 @@ def test_running_out_of_memory_keeps_the_result_so_far(job, monkeypatch):
     assert len(read_ply(Path(result["output"])))
     assert Path(result["checkpoint"]).exists()
     assert "Memory ran out" in client.of(Note)[-1].message
+
+
+@pytest.fixture(scope="module")
+def edited(capture, tmp_path_factory):
+    output = tmp_path_factory.mktemp("edited") / "edited.ply"
+    return run(TrainJob(str(capture), str(output), TrainSettings(steps=60, device="cpu")), Client()).result["output"]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), torch.OutOfMemoryError("CUDA out of memory")], ids=["host", "card"])
+@pytest.mark.parametrize("part", [(Canvas, "__init__"), (Stepper, "launches")], ids=["building", "the draft's steps"])
+def test_running_out_of_memory_before_training_is_one_message(job, edited, part, error, monkeypatch, tmp_path, capsys):
+    def run_out(*_):
+        raise error
+
+    job.checkpoint.write_bytes(b"earlier")
+    monkeypatch.setattr(*part, run_out)
+    failure = run(replace(job, refine=edited if Stepper in part else None), Client())
+    assert failure.message.startswith("Memory ran out before training could begin. Lower")
+    assert (failure.bad_input, capsys.readouterr().err, names(tmp_path)) == (False, "", [job.checkpoint.name])
+
+
+@pytest.mark.parametrize("times", [1, 6])
+def test_a_draft_that_turns_nan_is_started_again(job, edited, times, monkeypatch, capsys):
+    advance, seeds = Trainer.advance, []
+
+    def spoil_and_advance(trainer):
+        if trainer.settings.preset == "draft" and trainer.step == 0 and len(seeds) < times:
+            seeds.append(trainer.settings.seed)
+            trainer.model.parameters.values[:, HARMONICS] = 1e38
+        advance(trainer)
+
+    monkeypatch.setattr(Trainer, "advance", spoil_and_advance)
+    last = run(replace(job, refine=edited), client := Client())
+    assert "Starting it again" in client.of(Note)[-1].message
+    assert (len(set(seeds)), capsys.readouterr().err) == (times, "")
+    if times == 1:
+        assert last.result["steps"] == job.settings.steps
+    else:
+        assert last.message.endswith("the loss is not a number, 6 times. Try another device")
 
 
 def test_a_damaged_checkpoint_is_bad_input_and_stays(job, tmp_path):
