@@ -31,21 +31,10 @@ def download_wheels(platform: str) -> list[Path]:
     digest = hashlib.sha256(repr([BUNDLED.read_bytes(), PLATFORMS[platform], PYTHON_VERSIONS]).encode()).hexdigest()
     if not stamp.exists() or stamp.read_text() != digest:
         shutil.rmtree(folder, ignore_errors=True)
+        download: list[str | Path] = [sys.executable, "-m", "pip", "download", "-r", BUNDLED, "-d", folder]
         options = ["--quiet", "--no-deps", "--only-binary=:all:", *(f"--platform={tag}" for tag in PLATFORMS[platform])]
         for version in PYTHON_VERSIONS:
-            run(
-                sys.executable,
-                "-m",
-                "pip",
-                "download",
-                *options,
-                "--python-version",
-                version,
-                "-r",
-                BUNDLED,
-                "-d",
-                folder,
-            )
+            run(*download, *options, "--python-version", version)
         stamp.write_text(digest)
     return sorted(folder.glob("*.whl"))
 

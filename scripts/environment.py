@@ -1,4 +1,4 @@
-"""Sets up .venv on a fresh machine, starting from any Python 3.9 or later. The other scripts begin with it:
+"""Sets up .venv on a fresh machine, starting from any Python 3.9 or later. A script that needs it begins so:
 
     import environment
 
@@ -31,7 +31,7 @@ OLDEST_BPY = "bpy==5.2.6"
 def enter() -> None:
     """Sets up .venv if needed, and runs the calling script again in it, unless it already runs there."""
     python = main_python()
-    if Path(sys.prefix).resolve() == python.parent.parent:
+    if python.parent.parent.samefile(sys.prefix):
         return
     command = [str(python), *sys.argv]
     if sys.platform == "win32":  # there, exec returns to the shell at once
@@ -49,10 +49,10 @@ def oldest_blender_python() -> Path:
     return _set_up(".venv-oldest-blender", [OLDEST_BPY, "pytest", "hypothesis", "-r", BUNDLED])
 
 
-def run(*command: str | Path, **variables: str) -> None:
+def run(*command: str | Path) -> None:
     """Runs a command in the repository's root, and ends this script if it fails."""
     words = [str(word) for word in command]
-    if status := subprocess.call(words, cwd=ROOT, env={**os.environ, **variables}):
+    if status := subprocess.call(words, cwd=ROOT):
         sys.exit(f"Failed with status {status}: {' '.join(words)}")
 
 

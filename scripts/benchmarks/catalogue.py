@@ -33,13 +33,13 @@ PARTS = {
     "ply": Part("ply:ply", "reading and writing a PLY, beside moving its bytes", False),
     "interfaces": Part("interfaces:interfaces", "operators and commands, beside floors", False, needs="bpy"),
     "formats": Part("formats:formats", "conversions and their errors, beside splat-transform", False, needs="bpy"),
-    "poses": Part("poses:poses", "solving a capture's photos, beside pycolmap's default pipeline", needs="pycolmap"),
+    "poses": Part("poses:poses", "solving a capture's photos, beside pycolmap's default pipeline", needs="bpy"),
     "editing": Part("editing:editing", "each editing operator, beside copying the splats", False, needs="bpy"),
     "viewport": Part("viewport:viewport", "a frame of the viewport, beside Blender's own splats", False, needs="bpy"),
     "render": Part("render:render", "a final frame, beside Cycles", False, needs="bpy"),
     "enabling": Part("enabling:enabling", "Blender's start with and without the add-on", False, needs="bpy"),
     "preview": Part("preview:preview", "what the live preview costs training", needs="bpy"),
-    "scale": Part("checks:scale", "each job at its usual size and at ten times that", False, needs="bpy"),
+    "scale": Part("scale.growth:scale", "each job at its usual size and at ten times that", False, needs="bpy"),
     "plot": Part("plot:plot", "the curves so far, as a picture", needs="matplotlib"),
     "targets": Part("targets:targets", "the results so far, as ratios beside the targets"),
     "gaps": Part("gaps:gaps", "the features timed so far, the furthest behind first", False),
@@ -69,6 +69,7 @@ class Options:
     ply: str | None
     repeats: int
     only: list[str] | None
+    usual_size: int | None
     cpu_time: bool
     peer_steps: int | None
     peer_seconds: float | None

@@ -4,10 +4,9 @@ import importlib.metadata
 import os
 import platform
 import shutil
-import sys
 
 from .bench import Bench, Skipped
-from .processes import ROOT, follow, python_command
+from .processes import follow, python_command
 
 SANITIZER_TOOLS = ("memcheck", "racecheck", "synccheck")
 
@@ -60,8 +59,3 @@ def sanitizer(bench: Bench) -> None:
         unclean += [tool] * (status != 0)
     if unclean:
         raise SystemExit(f"not clean under {', '.join(unclean)}")
-
-
-def scale(bench: Bench) -> None:
-    only = ["--only", *bench.options.only] if bench.options.only else []
-    raise SystemExit(follow([sys.executable, ROOT / "scripts/benchmarks/scale.py", *only], None))

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import psutil
@@ -28,10 +28,16 @@ def timed(work: Step) -> Timing:
     return Timing(seconds, own + _others_cpu_seconds() - others)
 
 
-def _others_cpu_seconds() -> float:
-    """Of descendants, whether they have ended or not. Windows does not tell that of the ended."""
-    total = sum(os.times()[2:4])
-    for process in psutil.Process().children(recursive=True):
+def cpu_seconds_of(processes: Iterable[psutil.Process]) -> tuple[float, float]:
+    """The user's and the system's, with those of their children that have ended, which Windows does not tell."""
+    user = system = 0.0
+    for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+            times = process.cpu_times()
+            user, system = user + times.user + times.children_user, system + times.system + times.children_system
+    return user, system
+
+
+def _others_cpu_seconds() -> float:
+    """Of descendants, whether they have ended or not."""
+    return sum(os.times()[2:4]) + sum(cpu_seconds_of(psutil.Process().children(recursive=True)))

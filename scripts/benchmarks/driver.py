@@ -5,13 +5,14 @@ import importlib.util
 import json
 import os
 import re
+import tempfile
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from .catalogue import PARTS, Options
-from .processes import follow, python_command
+from .processes import follow, python_command, temporary_in
 from .results import SKIPPED_STATUS, Results
 
 # Where bytecode is not kept, every command would be timed compiling its libraries.
@@ -52,7 +53,8 @@ def _run(options: Options) -> str:
 
         show(f"\n## {options.part}: {PARTS[options.part].summary} {options.capture}".rstrip())
         command = [*python_command("scripts.benchmarks.bench"), json.dumps(asdict(options))]
-        status = follow(command, options.limit, show, env=os.environ | ENVIRONMENT)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            status = follow(command, options.limit, show, env=os.environ | ENVIRONMENT | temporary_in(scratch))
     outcome = {0: "done", SKIPPED_STATUS: "skipped", None: "out of time"}.get(status, "failed")
     reason = last_line if status else None
     Results(options).add("part", options.part, outcome=outcome, seconds=time.time() - options.started, reason=reason)
@@ -103,13 +105,14 @@ def make_parser(description: str) -> argparse.ArgumentParser:
     option("--max-size", "of the photos' longer side", type=_count, default=1600)
     option("--seed", "of training", type=int, default=0)
     option("--points", "scores along a curve", type=_count, default=20)
-    option("--splats", "for memory, frames and ply", type=_count, default=1_000_000)
+    option("--splats", "for memory and frames", type=_count, default=1_000_000)
     option("--frame", "of renders and generated photos", type=_count, nargs=2, default=[1920, 1080], metavar=("W", "H"))
     option("--counts", "of generated splats", type=_count, nargs="+", default=[100_000, 1_000_000])
     option("--photos", "of generated captures", type=_count, nargs="+", default=[20, 200])
     option("--ply", "a splat file to use in place of generated splats", type=_existing)
     option("--repeats", "of each feature's timing", type=_count, default=3)
     option("--only", "time the features that have one of these in their name", nargs="+", metavar="WORD")
+    option("--usual-size", "for scale, in place of each job's own", type=_count)
     option("--cpu-time", "rank the gaps by CPU time, as on a busy machine", action="store_true")
     option("--peer-steps", "in place of a peer's usual number", type=_count)
     option("--peer-seconds", "stop a peer's training after this long", type=_count)

@@ -57,6 +57,7 @@ CASES: dict[str, tuple[Step | None, Step]] = {
     "Move a crop box": (OURS.crop, move_the_crop),
     "Move a crop mesh": (crop_to_mesh, move_the_crop),
     "Apply Crop": (crop_to_half, clicked(OURS.apply_crop)),
+    "Remove Crop": (crop_to_half, clicked(OURS.remove_crop)),
     "Select by Opacity": (None, clicked(OURS.select_by_opacity)),
     "Select by Size": (None, clicked(OURS.select_by_size)),
     "Select by Color": (None, clicked(OURS.select_by_color)),

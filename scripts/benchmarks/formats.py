@@ -72,8 +72,9 @@ def convert(bench: Bench, source: Path, output: Path, size: str, peer_can: bool)
     ours = bench.fastest(partial(run, [*SPLATSMITH, "convert", source, output]))
     yield name, output
     if not (peer_can and (peer := bench.options.splat_transform)):
-        floor = bench.fastest(partial(run, floor_command(raw.copy, source)))
-        bench.add_gap(name, size, ours, "start Python and copy", floor)
+        larger = max(source, output, key=lambda path: path.stat().st_size)
+        floor = bench.fastest(partial(run, floor_command(raw.copy, larger)))
+        bench.add_gap(name, size, ours, "start Python, copy", floor)
         return
     theirs = output.with_name(f"theirs{format_named(output).suffixes[0]}")
     other, finished = bench.peer_timing([peer, "-g", "cpu", "-w", source, theirs], ours, bench.options.repeats)

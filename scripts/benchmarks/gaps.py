@@ -12,10 +12,10 @@ def ranked(rows: list[Row], clock: str) -> list[tuple[float, Row]]:
 
 
 def gaps(bench: Bench) -> None:
-    rows = [row for rows in bench.results.table("timed", of_any_capture=True).values() for row in rows]
-    if not rows:
+    latest = {(row["name"], row["size"]): row for row in bench.results.rows("timed", of_any_capture=True)}
+    if not latest:
         raise Skipped("no feature has been timed yet")
     clock = "cpu_seconds" if bench.options.cpu_time else "seconds"
-    for gap, row in ranked(rows, clock):
+    for gap, row in ranked(list(latest.values()), clock):
         shown = {key: row[key] for key in ("size", clock, "beside", f"other_{clock}")}
         bench.results.add("gap", row["name"], **shown, gap=gap)

@@ -44,11 +44,11 @@ def shell(count: int) -> Splats:
     return Splats(*(array.astype(np.float32) for array in arrays))
 
 
-def write_capture(folder: Path, photos: int, width: int, height: int) -> Path:
+def write_capture(folder: Path, photos: int, width: int, height: int, points: int | None = None) -> Path:
     """A COLMAP model with a distorting lens. Its JPEGs have a grain, so that they cost what real ones do."""
     cameras, grain = synthetic.orbit(photos, (width, height)), Image.fromarray(_grain(width, height, 3))
     frames = [(f"{number:05}.jpg", camera) for number, camera in enumerate(cameras)]
-    seeds = synthetic.seed_points(cameras, POINTS_A_PHOTO * photos)
+    seeds = synthetic.seed_points(cameras, points or POINTS_A_PHOTO * photos)
     synthetic.write_colmap(folder / "sparse/0", frames, *seeds, radial=0.02)
     (folder / "images").mkdir()
     for (name, _), camera in zip(frames, synthetic.orbit(photos, SKETCH), strict=True):

@@ -41,11 +41,6 @@ def start_gpu(bench: Bench) -> None:
     bench.results.add("machine", "GPU", description=f"{gpu.platform.backend_type_get()}, {gpu.platform.renderer_get()}")
 
 
-def in_viewport() -> bpy.types.Context:
-    area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
-    return bpy.context.temp_override(area=area, region=area.regions[-1])
-
-
 def clicked(operator: Callable[..., object], **properties: object) -> Step:
     """With its undo step."""
     return partial(operator, "EXEC_DEFAULT", True, **properties)

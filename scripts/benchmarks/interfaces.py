@@ -1,7 +1,8 @@
 """Each feature through its operator and through its command, beside the least that it has to do with its input.
 
-A command is timed from its start to its exit, so its floor also starts Python. Training takes only a few steps, since
-`commands` and `stages` time the loop. Operators find the training worker warm, as after opening the Splats tab.
+A command is timed from its start to its exit, so its floor also starts Python, and imports torch if the command has to.
+Training takes only a few steps, since `commands` and `stages` time the loop. Operators find the training worker warm,
+as after opening the Splats tab.
 """
 
 import shutil
@@ -13,8 +14,10 @@ from pathlib import Path
 
 import bpy
 
+from splatsmith.addon.blender.background import state
 from splatsmith.addon.capture.video import extract_frames
 from splatsmith.addon.formats.ply import write_ply
+from splatsmith.tests.blender.clicking import click, run_timer
 
 from . import generated, raw
 from .bench import Bench
@@ -23,9 +26,11 @@ from .in_blender import OURS, addon, clicked, operator_timing
 from .processes import SPLATSMITH, floor_command, run
 
 STEPS = 20
+VIDEO_FRAMES = 10
 REFINED_SPLATS = 20_000
 FRAMES_A_PHOTO = 5
 SCENE_PHOTO_SIZE = 64  # so that the time is what Capture Scene adds to each render
+TORCH = ("torch",)
 
 
 @dataclass(frozen=True)
@@ -35,17 +40,27 @@ class Feature:
     command: Sequence[object] = ()
     operator: Step | None = None
     prepare: Step | None = None  # comes before the operator
+    imports: Sequence[str] = ()  # what the command cannot do without
 
 
-def splat_features(bench: Bench, ply: Path, out: Path) -> Iterator[Feature]:
+def splat_features(bench: Bench, ply: Path, count: int, out: Path) -> Iterator[Feature]:
     load, (width, height) = clicked(OURS.import_splats, filepath=str(ply)), bench.options.frame
-    picture = "--output", out / "still.png", "--width", width, "--height", height, "--device", bench.options.device
+    render = "render", ply, "--width", width, "--height", height, "--device", bench.options.device, "--output"
     yield Feature("read splats", raw.read, ["info", ply], load)
     save = clicked(OURS.export_splats, filepath=str(out / "copy.ply"))
     yield Feature("write splats", raw.copy, ["convert", ply, out / "copy.ply"], save, load)
-    yield Feature("reduce splats", raw.copy, ["convert", ply, out / "few.ply", "--reduce", REFINED_SPLATS])
-    yield Feature("render a still", raw.read, ["render", ply, *picture])
+    yield Feature("reduce splats to half", raw.copy, ["convert", ply, out / "few.ply", "--reduce", count // 2])
+    yield Feature("render a still", raw.read, [*render, out / "still.png"], imports=TORCH)
+    yield Feature("render a video", raw.read, [*render, out / "turn.mp4", "--frames", VIDEO_FRAMES], imports=TORCH)
     yield Feature("orbit", raw.read, operator=clicked(OURS.orbit), prepare=load)
+
+
+def pause_and_stop() -> None:
+    """Until the result so far is in the scene."""
+    OURS.pause()
+    run_timer(until=lambda: state.running.paused)
+    OURS.stop()
+    run_timer()
 
 
 def capture_features(bench: Bench, capture: Path, ball: Path, out: Path) -> Iterator[Feature]:
@@ -64,22 +79,33 @@ def capture_features(bench: Bench, capture: Path, ball: Path, out: Path) -> Iter
         OURS.import_splats(filepath=str(ball), up="Z")
         bpy.context.object.parent = parent
 
+    def start_training() -> None:
+        load()
+        click(OURS.train, **shared)
+        run_timer(until=lambda: state.running.figures)
+
     yield Feature("read a capture", raw.decode, ["info", capture], load)
     export = clicked(OURS.export_capture, filepath=str(out / "exported"))
     yield Feature("export a capture", raw.copy, operator=export, prepare=load_for_export)
     yield Feature("fly through", raw.read, operator=clicked(OURS.fly_through), prepare=load)
-    yield Feature("train", raw.decode, train, clicked(OURS.train, preset="draft", steps=STEPS, **shared), load)
+    yield Feature("look through", raw.read, operator=clicked(OURS.look_through, step=1), prepare=load)
+    yield Feature("flip", raw.read, operator=clicked(OURS.flip), prepare=load)
+    yield Feature("train", raw.decode, train, clicked(OURS.train, preset="draft", steps=STEPS, **shared), load, TORCH)
+    yield Feature("pause and stop", raw.read, operator=pause_and_stop, prepare=start_training)
     refine = clicked(OURS.refine, preset="draft", steps=STEPS, **shared)
-    yield Feature("refine", raw.decode, [*train, "--refine", ball], refine, load_with_ball)
-    yield Feature("score", raw.decode, ["eval", ball, capture, *flags])
+    yield Feature("refine", raw.decode, [*train, "--refine", ball], refine, load_with_ball, TORCH)
+    yield Feature("score", raw.decode, ["eval", ball, capture, *flags], imports=TORCH)
 
 
 def measure(bench: Bench, feature: Feature, source: Path, size: str) -> None:
     floor = feature.floor.__name__
+    beside = ", ".join(["start Python", *(f"import {module}" for module in feature.imports), floor]).removesuffix(
+        ", nothing"
+    )
     if feature.command and bench.wants(name := f"{feature.name}, command"):
-        commands = [*SPLATSMITH, *feature.command], floor_command(feature.floor, source)
+        commands = [*SPLATSMITH, *feature.command], floor_command(feature.floor, source, *feature.imports)
         ours, other = (bench.fastest(partial(run, command)) for command in commands)
-        bench.add_gap(name, size, ours, f"start Python and {floor}", other)
+        bench.add_gap(name, size, ours, beside, other)
     if feature.operator and bench.wants(name := f"{feature.name}, operator"):
         ours = operator_timing(bench, feature.operator, feature.prepare)
         bench.add_gap(name, size, ours, floor, bench.fastest(partial(feature.floor, source)))
@@ -89,8 +115,9 @@ def measure_video(bench: Bench, frames: int, out: Path) -> None:
     """Solving, which comes next, has the part `poses`."""
     video, size = generated.write_video(out / "pan.mp4", frames, *bench.options.frame), f"{frames:,} frames"
     measure(bench, Feature("video facts", raw.read, ["info", video]), video, size)
-    ours = bench.fastest(partial(extract_frames, video, out / "frames", lambda *_: None))
-    bench.add_gap("video frames", size, ours, "decode", bench.fastest(partial(raw.decode, video)))
+    if bench.wants("video frames"):
+        ours = bench.fastest(partial(extract_frames, video, out / "frames", lambda *_: None))
+        bench.add_gap("video frames", size, ours, "decode", bench.fastest(partial(raw.decode, video)))
 
 
 def measure_capture_scene(bench: Bench, photos: int, out: Path) -> None:
@@ -114,11 +141,16 @@ def interfaces(bench: Bench) -> None:
     with addon(bench), tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_ply(ball := folder / "ball.ply", generated.shell(REFINED_SPLATS))
-        if any(map(bench.wants, ["train, operator", "refine, operator"])):  # starts the worker, builds the kernels
-            OURS.train(filepath=str(generated.write_capture(folder / "tiny", 4, 64, 48)), preset="draft", steps=1)
+        # This starts the worker, builds the kernels and brings torch into the system's cache, which no row pays for.
+        tiny = generated.write_capture(folder / "tiny", 4, 64, 48)
+        OURS.train(filepath=str(tiny), preset="draft", steps=1, device=bench.options.device)
+        for label, modules in ("start Python", ()), ("start Python, import torch", TORCH):
+            alone = bench.fastest(partial(run, floor_command(raw.nothing, folder, *modules)))
+            bench.results.add("not ours", label, **vars(alone))
+        measure(bench, Feature("doctor", raw.nothing, ["doctor"], imports=TORCH), folder, "")
         for splats in generated.scenes(bench.options):
             write_ply(ply := folder / "scene.ply", splats)
-            for feature in splat_features(bench, ply, folder):
+            for feature in splat_features(bench, ply, len(splats), folder):
                 measure(bench, feature, ply, f"{len(splats):,} splats")
         for photos in bench.options.photos:
             out = Path(tempfile.mkdtemp(dir=folder))

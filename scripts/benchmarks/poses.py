@@ -1,9 +1,10 @@
 """The time to solve a capture's photos, beside pycolmap's default pipeline, and the poses beside the capture's own.
 
-Each figure is a whole process, from its start until the model is written. The pose errors are medians, after the
-similarity that best aligns the cameras; positions are in parts of the cameras' radius.
+The command and the pipeline are whole processes, and the operator lasts until the cameras are in the scene. The pose
+errors are medians, after the similarity that best aligns the cameras; positions are in parts of the cameras' radius.
 """
 
+import shutil
 import sys
 import tempfile
 from functools import partial
@@ -15,6 +16,7 @@ from splatsmith.addon.capture import Capture, read_capture
 
 from .bench import Bench, Skipped
 from .clock import timed
+from .in_blender import OURS, addon, clicked
 from .processes import SPLATSMITH, run
 
 DEFAULT_PIPELINE = """
@@ -51,7 +53,11 @@ def poses(bench: Bench) -> None:
         (theirs / "images").symlink_to(photos, target_is_directory=True)
         other, finished = bench.peer_timing([sys.executable, "-c", DEFAULT_PIPELINE], ours, folder=theirs)
         size, beside = f"{len(bench.capture.views):,} photos", "pycolmap's default" + ", stopped" * (not finished)
-        bench.add_gap(f"solve {photos.parent.name}", size, ours, beside, other)
+        bench.add_gap(f"solve {photos.parent.name}, command", size, ours, beside, other)
+        if bench.wants(feature := f"solve {photos.parent.name}, operator"):
+            unposed = shutil.copytree(photos, Path(name, "photos"))  # away from their model
+            with addon(bench):
+                bench.add_gap(feature, size, timed(clicked(OURS.import_capture, filepath=str(unposed))), beside, other)
         for solver, folder in [("Splatsmith", solved), ("pycolmap's default", theirs)][: 1 + finished]:
             capture = read_capture(folder)
             position, degrees = pose_errors(capture, bench.capture)

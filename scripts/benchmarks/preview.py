@@ -6,24 +6,28 @@ the thread that follows the job.
 
 import statistics
 import time
+from dataclasses import replace
+from functools import partial
 
 import bpy
 
 from splatsmith.addon.blender.background import runner, state
-from splatsmith.addon.blender.train.operator import SPLATSMITH_OT_train
 from splatsmith.addon.blender.viewport.previews import previews
+from splatsmith.addon.settings import TrainSettings
+from splatsmith.tests.blender.clicking import click
+from splatsmith.tests.blender.offscreen import in_viewport
 
 from .bench import Bench
-from .in_blender import OURS, addon, in_viewport, start_gpu
+from .in_blender import OURS, addon, start_gpu
 from .viewport import Screen
 
 WARM_UP_STEPS = 20
 
 
-def train(preset: str, steps: int, screen: Screen | None) -> tuple[float, int]:
+def train(settings: TrainSettings, screen: Screen | None) -> tuple[float, int]:
     """Seconds of training, and how many previews were drawn."""
-    SPLATSMITH_OT_train.clicked = screen is not None  # Blender invokes no operator without a window
-    OURS.train(preset=preset, steps=steps)
+    start = partial(click, OURS.train) if screen else OURS.train
+    start(**{name: getattr(settings, name) for name in ("preset", "steps", "max_size", "device", "seed")})
     shown, count = None, 0
     while screen and runner.tick() and state.running:
         if (preview := next(iter(previews.values()), None)) is not shown:
@@ -44,8 +48,8 @@ def preview(bench: Bench) -> None:
         start_gpu(bench)
         OURS.import_capture(filepath=bench.options.capture)
         screen = Screen(*bench.options.frame)
-        train(settings.preset, WARM_UP_STEPS, screen)
-        runs = [train(settings.preset, settings.steps, each) for each in (None, screen) * bench.options.repeats]
+        train(replace(settings, steps=WARM_UP_STEPS), screen)
+        runs = [train(settings, each) for each in (None, screen) * bench.options.repeats]
     plain, live = (statistics.median(seconds for seconds, _ in runs[first::2]) for first in (0, 1))
     figures = {"seconds_without": plain, "seconds_with": live, "previews": runs[-1][1], "cost": live / plain - 1}
     bench.results.add("preview", bench.options.scene, **figures)

@@ -17,9 +17,14 @@ python_command: Callable[[str], list[str]] = runpy.run_path(str(ROOT / "addon/la
 SPLATSMITH = python_command("addon.worker.cli")
 
 
-def floor_command(work: Callable[[Path], None], path: Path) -> list[object]:
-    """Starts Python for one of raw.py's functions."""
-    return [*python_command("scripts.benchmarks.raw"), work.__name__, path]
+def floor_command(work: Callable[[Path], None], path: Path, *modules: str) -> list[object]:
+    """Starts Python for one of raw.py's functions, which it calls after importing `modules`."""
+    return [*python_command("scripts.benchmarks.raw"), work.__name__, path, *modules]
+
+
+def temporary_in(folder: str) -> dict[str, str]:
+    """Variables that put a process's temporary files, and Blender's, where they go even if it is killed."""
+    return dict.fromkeys(["TMPDIR", "TEMP", "TMP"], folder)
 
 
 def follow(

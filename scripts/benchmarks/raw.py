@@ -1,9 +1,14 @@
 """The least that a feature has to do with its input. `main` does that in a process of its own."""
 
+import importlib
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+
+
+def nothing(path: Path) -> None:
+    """For what has no input."""
 
 
 def read(path: Path) -> None:
@@ -33,4 +38,7 @@ def decode(path: Path) -> None:
 
 
 def main() -> None:
-    globals()[sys.argv[1]](Path(sys.argv[2]))
+    work, path, *modules = sys.argv[1:]
+    for module in modules:
+        importlib.import_module(module)
+    globals()[work](Path(path))

@@ -1,10 +1,11 @@
 """The time of a final frame, beside Cycles at 16 samples on Blender 5.3's own splats.
 
 Each figure is `bpy.ops.render.render`, from the call to its return, on the same point cloud, with no denoising. A tiny
-frame first pays for compiling and for starting the worker.
+frame of other splats first pays for compiling and for starting the worker, so a still includes loading its splats.
 """
 
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 
 import bpy
@@ -14,12 +15,13 @@ from splatsmith.addon.splats import Splats
 
 from .bench import Bench
 from .clock import timed
-from .generated import scenes
+from .generated import scenes, shell
 from .in_blender import addon, need_blenders_splats, start_gpu
 
 CYCLES_SAMPLES = 16
 SHOT_FRAMES = 5
-WARM_UP_SIZE = 32, 18
+WARM_UP_SIZE, WARM_UP_SPLATS = (32, 18), 100
+METHODS = "gpu", "kernels"
 
 
 def set_stage(width: int, height: int) -> bpy.types.Scene:
@@ -36,29 +38,37 @@ def set_stage(width: int, height: int) -> bpy.types.Scene:
     return scene
 
 
-def measure(bench: Bench, scene: bpy.types.Scene, splats: Splats) -> None:
-    """Each is timed once, since a shot has several frames and Cycles is slow."""
-    cloud, size = to_pointcloud(splats, "Splats"), f"{len(splats):,} splats"
+def each_engine(scene: bpy.types.Scene, splats: Splats) -> Iterator[str]:
+    """Sets the scene up for Cycles and then for each of our methods, and gives its name."""
+    cloud = to_pointcloud(splats, "Splats")
     scene.collection.objects.link(bpy.data.objects.new("Splats", cloud))
     cloud.splatsmith_renderer, scene.render.engine = "BLENDER", "CYCLES"
-    cycles = timed(bpy.ops.render.render)
+    yield "Cycles"
     cloud.splatsmith_renderer, scene.render.engine = "SPLATSMITH", "SPLATSMITH"
-    for method in "gpu", "kernels":
+    for method in METHODS:
         scene.splatsmith_render.method = method
-        scene.render.resolution_x, scene.render.resolution_y = WARM_UP_SIZE
-        bpy.ops.render.render()
-        scene.render.resolution_x, scene.render.resolution_y = bench.options.frame
-        bench.add_gap(f"render a still, {method}", size, timed(bpy.ops.render.render), "Cycles", cycles)
-        frame = timed(partial(bpy.ops.render.render, animation=True)) / SHOT_FRAMES
-        bench.add_gap(f"render a frame of a shot, {method}", size, frame, "Cycles", cycles)
+        yield method
     bpy.data.pointclouds.remove(cloud)
+
+
+def measure(bench: Bench, scene: bpy.types.Scene, splats: Splats) -> None:
+    """Each is timed once, since a shot has several frames and Cycles is slow."""
+    engines, size = each_engine(scene, splats), f"{len(splats):,} splats"
+    peer, other = next(engines), timed(bpy.ops.render.render)
+    for method in engines:
+        bench.add_gap(f"render a still, {method}", size, timed(bpy.ops.render.render), peer, other)
+        frame = timed(partial(bpy.ops.render.render, animation=True)) / SHOT_FRAMES
+        bench.add_gap(f"render a frame of a shot, {method}", size, frame, peer, other)
 
 
 def render(bench: Bench) -> None:
     need_blenders_splats()
     with addon(bench), tempfile.TemporaryDirectory() as folder:
         start_gpu(bench)
-        scene = set_stage(*bench.options.frame)
-        scene.render.filepath = f"{folder}/"
+        scene = set_stage(*WARM_UP_SIZE)
+        scene.render.filepath, scene.splatsmith_render.device = f"{folder}/", bench.options.device
+        for _ in each_engine(scene, shell(WARM_UP_SPLATS)):
+            bpy.ops.render.render()
+        scene.render.resolution_x, scene.render.resolution_y = bench.options.frame
         for splats in scenes(bench.options):
             measure(bench, scene, splats)

@@ -28,13 +28,17 @@ class Results:
             print(f"\n| {' | '.join(self._heading).replace('_', ' ')} |\n{'|---' * len(self._heading)}|")
         print(f"| {' | '.join(map(cell, [name, *values.values()]))} |", flush=True)
 
-    def table(self, table: str, of_any_capture: bool = False) -> dict[str, list[Row]]:
+    def rows(self, table: str, of_any_capture: bool = False) -> list[Row]:
+        """Of all runs under the same conditions, the oldest first."""
+        wanted = {key: value for key, value in self._conditions.items() if key != "capture" or not of_any_capture}
+        lines = self._path.read_text("utf-8").splitlines() if self._path.exists() else []
+        return [row for row in map(json.loads, lines) if row["table"] == table and wanted.items() <= row.items()]
+
+    def table(self, table: str) -> dict[str, list[Row]]:
         """For each name, the rows of the last run that gave any."""
         latest: dict[str, list[Row]] = {}
-        wanted = {key: value for key, value in self._conditions.items() if key != "capture" or not of_any_capture}
-        for row in map(json.loads, self._path.read_text("utf-8").splitlines() if self._path.exists() else ()):
-            if row["table"] == table and wanted.items() <= row.items():
-                latest[row["name"]] = [*(old for old in latest.get(row["name"], ()) if old["run"] == row["run"]), row]
+        for row in self.rows(table):
+            latest[row["name"]] = [*(old for old in latest.get(row["name"], ()) if old["run"] == row["run"]), row]
         return latest
 
 

@@ -14,12 +14,14 @@ from mathutils import Matrix
 
 from splatsmith.addon.blender.pointcloud import DISPLAY_TYPE, to_pointcloud
 from splatsmith.addon.blender.viewport import handler
+from splatsmith.addon.blender.viewport.select import splat_at
 from splatsmith.addon.splats import Splats
+from splatsmith.tests.blender.offscreen import in_viewport
 
 from .bench import Bench
 from .clock import Timing
 from .generated import scenes
-from .in_blender import addon, in_viewport, need_blenders_splats, start_gpu
+from .in_blender import addon, need_blenders_splats, start_gpu
 
 STILL_REDRAWS = 30
 
@@ -73,7 +75,10 @@ def measure(bench: Bench, splats: Splats, screen: Screen) -> None:
 
     blenders = frame("BLENDER", "TEXTURED")
     for name, display_type in ("viewport", DISPLAY_TYPE), ("viewport without the wire box", "TEXTURED"):
-        bench.add_gap(name, size, frame("SPLATSMITH", display_type), "Blender's splats", blenders)
+        bench.add_gap(name, size, ours := frame("SPLATSMITH", display_type), "Blender's splats", blenders)
+    canvas, (width, height) = handler.canvases[bpy.context.region.as_pointer()], bench.options.frame
+    click = bench.fastest(lambda: splat_at(canvas, width // 2, height // 2))  # the operator itself needs a window
+    bench.add_gap("select by a click", size, click, "a frame of ours", ours)
     with screen.offscreen.bind():
         still = statistics.median(screen.handler_seconds(Matrix.Translation((0, 0, -3))) for _ in range(STILL_REDRAWS))
     bench.results.add("still redraw", size, python_ms=still * 1e3)

@@ -47,7 +47,7 @@ def test_the_gpu_check_runs_from_a_copy_under_any_name(capture, tmp_path):
 
 
 def test_a_part_that_fails_does_not_stop_the_next(capture, tmp_path):
-    parts = "--parts commands ply start targets --presets nonesuch"
+    parts = "--parts commands ply start targets --presets nonesuch --counts 100"
     status, tables = run(PACKAGE_FOLDER / "scripts/benchmark.py", capture, tmp_path / "out", *parts.split())
 
     assert status == 1

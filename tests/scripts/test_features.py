@@ -1,10 +1,13 @@
 """The parts that time features, at a tiny size."""
 
+import re
+import shlex
 import sys
 
 import pytest
 
 from splatsmith.addon.launch import PACKAGE_FOLDER
+from splatsmith.addon.worker.cli import COMMANDS
 from splatsmith.scripts.benchmarks.clock import timed
 from splatsmith.scripts.benchmarks.gaps import ranked
 from splatsmith.scripts.benchmarks.processes import run
@@ -15,7 +18,7 @@ TINY = "--device cpu --counts 123 --photos 4 --frame 64 48 --repeats 1"
 
 
 def benchmark(folder, arguments, *captures):
-    words = [*captures, *TINY.split(), *arguments.split()]
+    words = [*captures, *TINY.split(), *shlex.split(arguments)]
     status, tables = run_script(PACKAGE_FOLDER / "scripts/benchmark.py", folder / "out", *words)
     assert status == 0
     assert {row["outcome"] for row in tables["part"].values()} == {"done"}
@@ -23,17 +26,39 @@ def benchmark(folder, arguments, *captures):
 
 
 def test_the_parts_in_blender_time_their_features_and_all_are_ranked(tmp_path):
-    tables = benchmark(tmp_path, "--parts editing viewport render gaps")
-    assert {"Crop", "Reduce to half", "viewport", "render a still, kernels"} <= tables["timed"].keys()
+    tables = benchmark(tmp_path, "--parts editing viewport render ply gaps")
+    expected = {"Crop", "Reduce to half", "viewport", "select by a click", "render a still, kernels", "read_ply"}
+    assert expected <= tables["timed"].keys()
     assert tables["gap"].keys() == tables["timed"].keys()
 
 
 def test_operators_and_commands_are_timed(tmp_path):
     """Not the commands that start torch, which take seconds each."""
-    tables = benchmark(tmp_path, "--parts interfaces --only operator splats video")
+    tables = benchmark(tmp_path, "--parts interfaces --only operator splats frames facts")
     expected = {"write splats, command", "export a capture, operator", "refine, operator", "video frames"}
     assert expected <= tables["timed"].keys()
     assert "train, command" not in tables["timed"]
+    assert tables["not ours"].keys() == {"start Python", "start Python, import torch"}
+
+
+def test_every_operator_and_command_is_in_a_benchmark():
+    def named(pattern, files):
+        return {name for file in PACKAGE_FOLDER.glob(files) for name in re.findall(pattern, file.read_text("utf-8"))}
+
+    operators = named(r'bl_idname = "splatsmith\.(\w+)"', "addon/blender/**/*.py")
+    untimed = operators - named(r"OURS\.(\w+)", "scripts/benchmarks/*.py")
+    # The network sets the installer's pace. A click's work is timed without its operator, which needs a window.
+    assert untimed == {"install_runtime", "install_runtime_from_folder", "remove_runtime", "select", "job_result"}
+    assert COMMANDS.keys() - named(r'"([\w-]+)"[],]', "scripts/benchmarks/*.py") == {"install-runtime"}
+
+
+def test_a_job_is_timed_at_ten_times_its_size_and_what_it_holds_is_counted(tmp_path):
+    tables = benchmark(tmp_path, "--parts scale --usual-size 2 --only 'shot, gpu'")
+    large = tables["scale"]["Animation, gpu"]
+    assert large["size"] == "20 frames"
+    assert 0.5 < large["memory_growth"] < 2
+    # The renderer and one upload, although each frame has new splats.
+    assert [census["GPU objects"] for census in tables["held"].values()] == [2, 2]
 
 
 def test_reordered_splats_are_found_again(tmp_path):
@@ -52,7 +77,8 @@ def test_solved_poses_are_compared_with_the_true_ones_and_a_slow_peer_is_stopped
     assert ours["placed"] == 6
     assert ours["position_error"] < 0.02
     assert ours["rotation_error"] < 2
-    assert tables["gap"]["solve walk"]["beside"].endswith("stopped")
+    assert tables["gap"]["solve walk, command"]["beside"].endswith("stopped")
+    assert "solve walk, operator" in tables["gap"]
 
 
 def test_a_tiny_floor_does_not_top_the_gaps():

@@ -11,9 +11,10 @@ from splatsmith.addon.capture import load_photo, read_capture
 from splatsmith.addon.raster import rasterize
 from splatsmith.addon.splats import Camera
 from splatsmith.addon.training import Trainer, evaluate
-from splatsmith.scripts.benchmarks import floors, gsplat_loop, peers, stages
+from splatsmith.scripts.benchmarks import floors, gaps, gsplat_loop, peers, stages
 from splatsmith.scripts.benchmarks.bench import Bench
 from splatsmith.scripts.benchmarks.catalogue import Options
+from splatsmith.scripts.benchmarks.clock import Timing
 from splatsmith.scripts.benchmarks.processes import follow
 from splatsmith.scripts.benchmarks.results import Results
 from splatsmith.scripts.benchmarks.targets import races
@@ -43,6 +44,13 @@ def test_a_later_run_replaces_only_its_own_rows(bench):
             Results(replace(bench.options, **changes)).add("curve", name)
     runs = {name: [row["run"] for row in rows] for name, rows in bench.results.table("curve").items()}
     assert runs == {"a": [2.0, 2.0], "b": [1.0, 1.0]}
+
+
+def test_the_gaps_are_the_latest_of_each_feature_at_each_size(bench):
+    for started, size, seconds in (1.0, "small", 9), (2.0, "large", 3), (3.0, "small", 2):
+        Bench(replace(bench.options, started=started)).add_gap("a", size, Timing(seconds, 0), "a floor", Timing(1, 0))
+    gaps.gaps(bench)
+    assert [(row["size"], row["gap"]) for row in bench.results.rows("gap")] == [("large", 3), ("small", 2)]
 
 
 @pytest.mark.parametrize(

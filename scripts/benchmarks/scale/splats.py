@@ -1,4 +1,4 @@
-"""The jobs of scale.py that take a number of splats."""
+"""The jobs that only show, edit or store splats."""
 
 import math
 from pathlib import Path
@@ -9,13 +9,16 @@ import numpy as np
 
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.addon.splats import Splats
-from splatsmith.scripts.benchmarks import editing, render
-from splatsmith.scripts.benchmarks.generated import shell
-from splatsmith.scripts.benchmarks.in_blender import OURS, clicked, in_viewport
-from splatsmith.scripts.benchmarks.scale_steps import step
-from splatsmith.scripts.benchmarks.viewport import Screen
+from splatsmith.tests.blender.offscreen import in_viewport
+
+from .. import editing, render
+from ..generated import shell
+from ..in_blender import OURS, clicked
+from ..viewport import Screen
+from .steps import census, step
 
 PICTURE = 64, 36  # small enough for a machine that draws in software
+FEW_SPLATS = 5000
 DISTINCT = 250_000  # splats; more repeat these in other places, as random numbers would take longer than most jobs
 
 
@@ -68,16 +71,26 @@ def render_still(method: str, count: int) -> None:
         bpy.ops.render.render()
 
 
-def edit(names: list[str], count: int) -> None:
-    """Cases of editing.py, one after the other."""
+def render_shot(method: str, frames: int) -> None:
+    scene = set_shot(method, FEW_SPLATS)
+    scene.frame_end, scene.render.filepath = frames, f"{Path('frames').absolute()}/"
+    OURS.crop()  # as it moves, each frame has new splats to upload
+    bpy.context.selected_objects[0].driver_add("location", 0).driver.expression = "sin(frame) / 2 + 1"
+    with step(f"Animation, {method}", blocks_interface=False) as held:
+        sampled = frames // 2, frames
+        bpy.app.handlers.render_write.append(lambda *_: scene.frame_current in sampled and held.append(census()))
+        bpy.ops.render.render(animation=True)
+
+
+def edit(name: str, count: int) -> None:
+    """A case of editing.py."""
     editing.set_stage(ball(count))
-    for name in names:
-        prepare, work = editing.CASES[name]
-        if prepare:
-            prepare()
-        bpy.ops.ed.undo_push()
-        with step(name):
-            work()
+    prepare, work = editing.CASES[name]
+    if prepare:
+        prepare()
+    bpy.ops.ed.undo_push()
+    with step(name):
+        work()
 
 
 def save(count: int) -> None:

@@ -1,4 +1,4 @@
-"""Measuring one step of a job of scale.py, from inside its Blender."""
+"""Measuring one step of a job, from inside its Blender."""
 
 import gc
 import json
@@ -15,10 +15,12 @@ import psutil
 
 from splatsmith.addon.blender import indicator
 from splatsmith.addon.blender.drawing import Picture, Renderer, UploadedSplats
-from splatsmith.addon.splats import Doubles
-from splatsmith.scripts.benchmarks.scale import MARK
+
+from ..clock import cpu_seconds_of
 
 type Census = dict[str, int]
+
+MARK = "scale: "  # starts a job's lines among Blender's
 
 
 @contextmanager
@@ -27,19 +29,19 @@ def step(name: str, blocks_interface: bool = True) -> Iterator[list[Census]]:
     bpy.context.view_layer.update()
     print(f"\n{MARK}{{}}", flush=True)
     held: list[Census] = []
-    before, moments = _cpu_seconds(), [time.perf_counter()]
+    before, moments = cpu_seconds_of(_processes()), [time.perf_counter()]
     with patch.object(indicator, "show", lambda _: moments.append(time.perf_counter())):
         yield held
         bpy.context.view_layer.update()
     moments.append(time.perf_counter())
-    user, system = _cpu_seconds() - before
+    user, system = np.subtract(cpu_seconds_of(_processes()), before)
     figures = {
         "step": name,
-        "wall": moments[-1] - moments[0],
-        "cpu": user + system,
-        "user": user,
-        "memory": sum(each.memory_info().rss for each in _processes()),
-        "still": blocks_interface and np.diff(moments).max(),
+        "seconds": moments[-1] - moments[0],
+        "cpu_seconds": user + system,
+        "user_seconds": user,
+        "peak_GB": sum(each.memory_info().rss for each in _processes()) / 1e9,
+        "still_seconds": np.diff(moments).max() if blocks_interface else None,
         "held": held,
     }
     print(f"\n{MARK}{json.dumps(figures)}", flush=True)
@@ -62,8 +64,3 @@ def census() -> Census:
 
 def _processes() -> list[psutil.Process]:
     return [psutil.Process(), *psutil.Process().children(recursive=True)]
-
-
-def _cpu_seconds() -> Doubles:
-    """The user's and the system's, with those of workers that have ended."""
-    return np.reshape([each.cpu_times()[:4] for each in _processes()], (-1, 2)).sum(axis=0)

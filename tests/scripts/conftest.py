@@ -1,0 +1,1 @@
+from splatsmith.tests.blender.conftest import addon  # noqa: F401
