@@ -60,6 +60,7 @@ struct ListPairs {
     int* pair_splats;
 };
 
+// The first six fields of each footprint, which are all that Coverage reads.
 INLINE Footprint<Floats> gather_shapes(const float* footprints, Ints splat, Mask real) {
     Footprint<Floats> shape;
     const auto field = [&](int index) { return gather(footprints + index, splat * RECORD_SIZE, real); };
@@ -69,6 +70,8 @@ INLINE Footprint<Floats> gather_shapes(const float* footprints, Ints splat, Mask
     return shape;
 }
 
+// Each lane writes the start of its own run. All lanes then write the rest of each longer run together, so a large
+// splat costs a few rounds for each column of tiles, not one for each tile.
 INLINE void write_runs(const ListPairs& args, Ints place, const TileRun& run, Ints splat) {
     UNROLL for (int i = 0; i < SHORT_RUN; ++i) {
         scatter(args.pair_tiles, place + i, run.first + i, run.length > i);
@@ -93,7 +96,8 @@ KERNEL(list_pairs, ListPairs) {
     const Ints tiles = gather(args.tile_counts, splat, real);
     Ints place = args.row_starts[item / GROUPS_PER_ROW] + args.group_starts[item] + sum_before(tiles);
     const Ints end = place + tiles;
-    // Should rounding ever differ from the count's, a splat still fills exactly its own places.
+    // Should rounding ever differ from the count's, a splat still fills exactly its own places: its runs are cut
+    // short, or the rest is filled with a tile that does not exist.
     Coverage coverage(*args.view, gather_shapes(args.footprints, splat, real), real);
     while (coverage.any_columns_left()) {
         TileRun run = coverage.next_column();

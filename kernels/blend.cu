@@ -2,6 +2,8 @@
 
 #include "tiles.cuh"
 
+constexpr float FARTHEST = 3e38f;  // a depth limit that hides nothing
+
 struct Blend {
     TileLists lists;
     float* picture;
@@ -18,7 +20,7 @@ template <bool WITH_DEPTH> INLINE void blend_segment(const Blend& args, const Ti
     UNROLL for (int block = 0; block < BLOCKS; ++block) {
         transmittance[block] = tile.inside(*args.lists.view, block) ? Floats(1) : Floats(0);
         const bool limited = WITH_DEPTH && args.depth_limit;
-        limit[block] = limited ? tile.canvas(args.depth_limit, args.strides).read(0, block) : Floats(3e38f);
+        limit[block] = limited ? tile.canvas(args.depth_limit, args.strides).read(0, block) : Floats(FARTHEST);
     }
 
     for_each_splat(args.lists, segment, transmittance, [&](const auto& batch, int position) {

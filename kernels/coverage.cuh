@@ -9,9 +9,11 @@ struct TileRun {
 };
 
 struct Coverage {
-    Floats x, y, lean, v_per_x, y_per_u;
-    Floats reach;       // the largest u^2 + v^2 that still shows
-    Floats lowest_dx;   // where the ellipse reaches furthest down the screen
+    static constexpr float ABSURD = 1e9f;  // in pixels, or as a slope. Below it, no product here overflows
+    Floats x, y, v_per_x, y_per_u;
+    Floats lean;       // dy for each dx along the line u = 0, which halves every column of the ellipse
+    Floats reach;      // the largest u^2 + v^2 that still shows
+    Floats lowest_dx;  // where the ellipse reaches furthest down the screen
     Floats column, last_column;
     float last_y;
     int rows;
@@ -30,7 +32,8 @@ struct Coverage {
         const float last_x = view.width - 1;
         // These comparisons also fail for NaN, which drops a broken splat.
         wanted = wanted & (reach > 0) & (left <= right) & (left <= last_x) & (right >= 0) &
-                 (y > -1e9f) & (y < 1e9f) & (x_per_v < 1e9f) & (y_per_u < 1e9f) & (lean > -1e9f) & (lean < 1e9f);
+                 (y > -ABSURD) & (y < ABSURD) & (x_per_v < ABSURD) & (y_per_u < ABSURD) &
+                 (lean > -ABSURD) & (lean < ABSURD);
         column = wanted ? round_down(larger(left, 0.0f) * (1.0f / TILE_WIDTH)) : Floats(1);
         last_column = wanted ? round_down(smaller(right, last_x) * (1.0f / TILE_WIDTH)) : Floats(0);
     }
@@ -49,7 +52,7 @@ struct Coverage {
         return run;
     }
 
-    // The ellipse's upper or lower edge at `dx`, as a row of pixels.
+    // The ellipse's upper (side -1) or lower (side 1) edge at `dx`, as a row of pixels.
     INLINE Floats edge(Floats dx, float side) const {
         const Floats v = v_per_x * dx;
         const Floats u = square_root(larger(multiply_add(-v, v, reach), 0.0f));

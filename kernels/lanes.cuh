@@ -19,6 +19,8 @@
 //   load_records(p), store_records(...)  LANES consecutive records, one a lane
 //   add_lane_sums(record, values)        adds each value's sum over lanes to a record that other items share
 //   Batch                                up to LANES records, fetched together and then read one by one
+//   SHORT_RUN                            the longest run of consecutive values that a lane had better write alone
+//   smaller, square_root, log_two, ...   arithmetic, lane by lane. A "rough" result is good to one part in 10,000
 //
 // The build defines LANES, TILE_WIDTH, TILE_HEIGHT, DIGIT_BITS and WARPS_PER_BLOCK.
 
@@ -39,6 +41,7 @@ INLINE int divide_up(int a, int b) { return (a + b - 1) / b; }
 
 // The lanes of an array's `first` LANES entries that lie before its `end`.
 INLINE Mask lanes_before(int end, int first) { return lane_index() < end - first; }
+INLINE Mask all_lanes() { return lanes_before(LANES, 0); }
 
 INLINE Floats clamped(Floats x, Floats low, Floats high) { return smaller(larger(x, low), high); }
 

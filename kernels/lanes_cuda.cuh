@@ -19,8 +19,7 @@ using Mask = bool;
 
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
 
-// Up to this length, each lane writing its own run of values beats the warp writing the runs in turn.
-constexpr int SHORT_RUN = 4;
+constexpr int SHORT_RUN = 4;  // the warp would write so few values with most of its lanes idle
 
 INLINE Ints lane_index() { return threadIdx.x % LANES; }
 INLINE int warp_in_block() { return threadIdx.x / LANES; }
@@ -113,7 +112,7 @@ template <class Fields> INLINE void store_records(float* records, const Fields& 
 }
 
 // Each round, a lane hands half of its values to a partner and takes over the partner's other half. Nine sums then
-// cost 13 shuffles rather than 45, and end in nine different lanes: value i in the lanes whose index is i modulo 16.
+// cost 12 shuffles rather than 45, and end in nine different lanes: value i in the lanes whose index is i modulo 16.
 template <int COUNT, int DISTANCE = 1> INLINE float sums_across_lanes(const float* values) {
     if constexpr (DISTANCE == LANES) {
         return values[0];

@@ -1,6 +1,6 @@
 // L1, SSIM and their gradient: pair_pixels, then score_pixels, then loss_gradient.
 //
-// An item is a patch of one colour channel, LANES wide and PATCH_HEIGHT high, and a lane is a column of it. The
+// An item is a patch of one colour channel, LANES wide and `patch_height` high, and a lane is a column of it. The
 // working planes have a margin of zeros around the picture, so the blurs need no tests at its edges.
 
 constexpr int WINDOW_RADIUS = 5;
@@ -15,6 +15,7 @@ constexpr int EXCESS = 6;      // two sums of the photo's excess over the render
 constexpr int SUMS = 8;
 
 constexpr float BURNT_OUT = 0.98f;  // a photo's value from which the true brightness may be anything higher
+constexpr float SOLID = 0.98f;      // a photo's alpha from which the background hardly shows
 
 // Each channel's working planes.
 constexpr int RENDERED = 0;
@@ -129,11 +130,13 @@ KERNEL(pair_pixels, Loss) {
             const Floats alpha = photo.alpha ? patch.from_photo(photo.alpha, y) : Floats(1), rho = patch.rho(y);
             const Floats exposure = gain * (1 + vignette * rho);
             target = level / exposure;
+            // Where an overexposed photo is burnt out, a brighter render is no error.
             target = ((level > BURNT_OUT) & (exposure > 1)) ? larger(target, smaller(rendered, 1.0f)) : target;
             target = background + alpha * (target - background);
             if (photo.mask) counted = counted & (patch.from_photo(photo.mask, y) > 0);
 
-            const Mask telling = counted & (level <= BURNT_OUT) & (alpha > BURNT_OUT);
+            // Only these pixels say how bright the photo is.
+            const Mask telling = counted & (level <= BURNT_OUT) & (alpha > SOLID);
             const Floats brightness = telling ? rendered : Floats(0), excess = telling ? target - rendered : Floats(0);
             sums[BRIGHTNESS] += brightness, sums[BRIGHTNESS + 1] += brightness * rho;
             sums[BRIGHTNESS + 2] += brightness * rho * rho;
@@ -146,7 +149,7 @@ KERNEL(pair_pixels, Loss) {
 }
 
 KERNEL(score_pixels, Loss) {
-    constexpr float MEAN_FLOOR = 0.01f * 0.01f, VARIANCE_FLOOR = 0.03f * 0.03f;
+    constexpr float MEAN_FLOOR = 0.01f * 0.01f, VARIANCE_FLOOR = 0.03f * 0.03f;  // SSIM's C1 and C2
     const Patch patch(args, item);
     if (patch.is_idle()) return;
     Floats sums[3] = {};

@@ -12,7 +12,7 @@ struct Project {
     float* footprints;
     int* tile_counts;
     int* depth_keys;  // for the sort; DROPPED for a splat that touches no tile
-    int* seen_bits;
+    int* seen_bits;   // see SEEN
 };
 
 KERNEL(project, Project) {

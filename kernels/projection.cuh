@@ -89,5 +89,6 @@ struct Projection {
     }
 };
 
-// project leaves these bits for each splat: whether it touches a tile, and which colour channels are above zero.
+// project leaves these bits for each splat: SEEN if it touches a tile, and 1, 2 and 4 if its red, green and blue are
+// above zero. A colour that was clamped at zero has no gradient.
 constexpr int SEEN = 8;

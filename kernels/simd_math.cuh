@@ -1,4 +1,4 @@
-// Arithmetic on vectors. A "rough" result is good to one part in 10,000.
+// Arithmetic on vectors.
 
 INLINE Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 INLINE Floats larger(Floats a, Floats b) { return a > b ? a : b; }

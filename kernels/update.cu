@@ -30,8 +30,7 @@ struct Adam {
     Rates rates;
     int group;
     Mask seen, moving;
-
-    Floats size;
+    Floats size;  // the largest scale, once `observe` has run
 
     INLINE Floats rate(int field) const {
         if (field == POSITION) return rates.position + rates.position_per_size * size;
@@ -67,7 +66,7 @@ struct Adam {
 
     INLINE void take(int field, const Vectors& gradients) { take<3>(field, {gradients.x, gradients.y, gradients.z}); }
 
-    // Comes before the gradient of the position.
+    // Comes before the gradient of the position, whose rate needs `size`.
     INLINE void observe(const Projection& splat, const ScreenGradient& screen, const FootprintGradient& sums) {
         size = larger(larger(splat.scale.x, splat.scale.y), splat.scale.z);
         if (!args.statistics) return;
@@ -93,7 +92,7 @@ KERNEL(update, Update) {
     if (args.counts->overflow) return;
     Incoming incoming(args.seen, item);
     if (args.sparse) incoming.seen = incoming.seen & (incoming.sums.g != 0);
-    const Mask moving = args.sparse ? incoming.seen : lanes_before(LANES, 0);
+    const Mask moving = args.sparse ? incoming.seen : all_lanes();
     if (!any_lane(moving)) return;
     Adam adam = {args, *args.rates, item, incoming.seen, moving, 0.0f};
     differentiate_projection(*args.seen.view, group_of(args.parameters, args.seen.fields, item), incoming, 0.0f, adam);
