@@ -26,7 +26,7 @@ class Canvas:
         self.tiles = -(-width // shape.tile_width) * tile_rows
         rows, columns = tile_rows * shape.tile_height, device.groups(width) * shape.lanes
         self.strides = {"row": columns, "plane": rows * columns}
-        self.picture = device.zeros(constant("PLANES"), rows, columns)
+        self.picture = device.zeros(constant("PLANES"), rows, columns)  # padded to whole tiles and lanes
 
     @cached_property
     def gradient(self) -> torch.Tensor:

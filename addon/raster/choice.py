@@ -38,6 +38,7 @@ def open_device(name: str = "auto", note: Callable[[str], None] = lambda message
         device = tested("cpu")
     if isinstance(device, str):
         raise InputError(device)
+    device.lift_memory_limit()  # a warm worker's last job may have set one while the card was full
     return device
 
 

@@ -52,6 +52,7 @@ class CpuDevice(Device):
         launches = self.runnable(launches)
         queue = np.array([self._queued(launch) for launch in launches], QUEUED)
 
+        # The queue holds bare addresses. Using `launches` here keeps their arguments and tensors alive.
         def take_part(fresh_queue: np.ndarray) -> None:
             self._library.run_launches(fresh_queue.ctypes.data, len(launches), self._yield_core)
 

@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -31,10 +31,13 @@ class InstructionSet:
     shape: Shape
 
 
-AVX512 = InstructionSet("AVX-512", ("-mcpu=x86_64_v4", "-mprefer-vector-width=512"), Shape(16, 8, 8, 13))
-AVX2 = InstructionSet("AVX2", ("-mcpu=x86_64_v3",), Shape(8, 8, 8, 13))
-SSE4 = InstructionSet("SSE4", ("-mcpu=x86_64_v2",), Shape(8, 8, 8, 13))
-NEON = InstructionSet("NEON", ("-mcpu=baseline",), Shape(8, 8, 8, 13))
+EIGHT_LANES = Shape(lanes=8, tile_width=8, tile_height=8, digit_bits=13)
+SIXTEEN_LANES = replace(EIGHT_LANES, lanes=16)
+
+AVX512 = InstructionSet("AVX-512", ("-mcpu=x86_64_v4", "-mprefer-vector-width=512"), SIXTEEN_LANES)
+AVX2 = InstructionSet("AVX2", ("-mcpu=x86_64_v3",), EIGHT_LANES)
+SSE4 = InstructionSet("SSE4", ("-mcpu=x86_64_v2",), EIGHT_LANES)
+NEON = InstructionSet("NEON", ("-mcpu=baseline",), EIGHT_LANES)
 
 
 def native_instruction_set() -> InstructionSet:

@@ -1,6 +1,7 @@
 """Runs the kernels on an NVIDIA card: CuPy compiles and launches them, on torch's memory and stream."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,14 +59,14 @@ class CudaDevice(Device):
         with self._card:
             module = cupy.RawModule(code=SHAPE.source(), options=OPTIONS)
             # Compiled and loaded now: neither may happen while a graph is captured.
-            self.kernels: dict[str, cupy.RawKernel] = {name: module.get_function(name) for name in kernels()}
+            self._kernels = {name: module.get_function(name) for name in kernels()}
             self._capturing = cupy.cuda.Stream(non_blocking=True)  # torch's default stream cannot be captured
 
     def _launch(self, launches: Sequence[Launch]) -> None:
         for launch in launches:
-            self.kernels[launch.kernel](*grid_and_block(launch), kernel_arguments(launch))
+            self._kernels[launch.kernel](*grid_and_block(launch), kernel_arguments(launch))
 
-    def _torch_stream(self) -> "cupy.cuda.Stream":  # type: ignore[name-defined]  # noqa: F821
+    def _torch_stream(self) -> Any:
         return self._cuda.Stream.from_external(torch.cuda.current_stream(self.memory))
 
     def run(self, launches: Sequence[Launch]) -> None:
@@ -75,12 +76,13 @@ class CudaDevice(Device):
     def record(self, launches: Sequence[Launch]) -> Program:
         launches = self.runnable(launches)
         with self._card, self._capturing:
-            self._capturing.begin_capture()
+            self._capturing.begin_capture()  # in CuPy's relaxed mode, so other threads may go on uploading photos
             try:
                 self._launch(launches)
             finally:
                 graph = self._capturing.end_capture()
 
+        # A graph holds bare addresses, so the launches must keep their tensors alive.
         def program(_kept_alive: Sequence[Launch] = launches) -> None:
             with self._card:
                 graph.launch(self._torch_stream())
@@ -96,6 +98,9 @@ class CudaDevice(Device):
         allowed = max(0, free - RESERVE_BYTES) + torch.cuda.memory_reserved(self.memory)
         torch.cuda.set_per_process_memory_fraction(min(1.0, allowed / total), self.memory)
         return int(allowed - torch.cuda.memory_allocated(self.memory))
+
+    def lift_memory_limit(self) -> None:
+        torch.cuda.set_per_process_memory_fraction(1.0, self.memory)
 
     def release_cache(self) -> None:
         torch.cuda.empty_cache()

@@ -21,9 +21,9 @@ class Grain:
     """How finely work is divided, so that the whole machine has some."""
 
     cuts: int  # the tile lists are cut into at most this many more segments
-    shortest_segment: int
+    shortest_segment: int  # in pairs
     sort_chunks: int  # at most
-    shortest_chunk: int
+    shortest_chunk: int  # in keys
     patch_height: int  # of the loss's patches
 
 
@@ -42,6 +42,7 @@ class Device(ABC):
         """How much more can be allocated without paging."""
 
     def run(self, launches: Sequence[Launch]) -> None:
+        """For launches that will not be repeated."""
         self.record(launches)()
 
     def synchronize(self) -> None:  # noqa: B027
@@ -49,6 +50,9 @@ class Device(ABC):
 
     def release_cache(self) -> None:  # noqa: B027
         """Gives back memory that torch kept for later."""
+
+    def lift_memory_limit(self) -> None:  # noqa: B027
+        """Undoes any limit that `free_bytes` has set."""
 
     def groups(self, count: int) -> int:
         """How many sets of lanes hold `count` values."""

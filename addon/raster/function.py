@@ -23,6 +23,7 @@ class Parameters(NamedTuple):
     harmonics: torch.Tensor  # (n, k, 3), k = 1, 4, 9 or 16
 
     def rows(self) -> torch.Tensor:
+        """(n, fields), in the order of a table's fields."""
         count, coefficients = self.harmonics.shape[:2]
         shapes = [(count, 3), (count, 3), (count, 4), (count,), (count, coefficients, 3)]
         for name, tensor, shape in zip(self._fields, self, shapes, strict=True):

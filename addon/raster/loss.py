@@ -25,9 +25,9 @@ def step_structs(photos: list[DevicePhoto]) -> np.ndarray:
 class Errors:
     """Means over the values of each picture."""
 
-    absolute: np.ndarray
-    squared: np.ndarray
-    similarity: np.ndarray
+    absolute: np.ndarray  # (pictures,)
+    squared: np.ndarray  # (pictures,)
+    similarity: np.ndarray  # (pictures,), the SSIM
     brightness: np.ndarray  # (pictures, channel, 3), and
     excess: np.ndarray  # (pictures, channel, 2): see BRIGHTNESS and EXCESS in kernels/loss.cu
 

@@ -9,18 +9,21 @@ from ..splats import Bytes
 from .device import Device
 
 BLACK = 10  # of 255
-SAMPLE_STRIDE = 3
+SAMPLE_STRIDE = 3  # in pixels: the share of black need only be rough
+UNMIXED = 250  # of 255. A reduced mask below this has had an ignored pixel mixed in
 
 
 class DevicePhoto:
     """A photo's planes of bytes in device memory: colour, then straight alpha and a mask if it has them."""
 
     def __init__(self, planes: torch.Tensor, has_alpha: bool, device: Device) -> None:
+        """`planes` is (3 to 5, height, width), from 0 to 255."""
         count, height, width = planes.shape
         padded = device.zeros(planes.numel() + device.shape.lanes, dtype=torch.uint8)
         self.planes = padded[: planes.numel()].view(count, height, width).copy_(planes)
         self.has_alpha, self._device = has_alpha, device
         alpha, mask = self.planes[min(3, count - 1)], self.planes[-1]
+        # The `Photo` of kernels/step.cu, with 0 for a plane that is not there.
         self.struct = (padded.data_ptr(), alpha.data_ptr() * has_alpha, mask.data_ptr() * (count > 3 + has_alpha))
 
     @cached_property
@@ -51,5 +54,5 @@ class DevicePhoto:
         planes = reduce(planes)
         if self.has_alpha:
             planes[:3] /= planes[3].clamp(min=1e-3)
-        planes[3 + self.has_alpha :] *= planes[3 + self.has_alpha :] > 250  # an ignored pixel spoils the mix
+        planes[3 + self.has_alpha :] *= planes[3 + self.has_alpha :] > UNMIXED
         return DevicePhoto(planes.round().clamp(0, 255), self.has_alpha, self._device)

@@ -14,7 +14,8 @@ from .table import Table
 
 DEPTH_BITS = 31  # of a positive float
 MOST_PAIRS = 2**30  # keeps sums of positions within an int
-BYTES_PER_PAIR = 16
+BYTES_PER_PAIR = 16  # a tile and a splat, and the sort's spare for each
+GUESSED_PAIRS_PER_SPLAT = 4  # until a picture has shown how many there are
 PAIR_HEADROOM = 2  # views differ, and training adds splats
 
 
@@ -23,6 +24,8 @@ class Rasterizer:
 
     Nothing here waits for the device, so the buffers of splat-tile pairs can turn out too small. Then the picture is
     empty, and so is every later one, until `recover` has been called.
+
+    `depth_limit` needs `with_depth`, and has the shape of one of the canvas's planes.
     """
 
     def __init__(
@@ -45,7 +48,7 @@ class Rasterizer:
         self._slots = max(1, self._groups) * device.shape.lanes
         self._footprints = device.empty(self._slots, constant("RECORD_SIZE"))
         self._tile_counts, self._depth_keys, self._seen_bits = (self._ints(self._slots) for _ in range(3))
-        self._build(pair_capacity or 4 * parameters.count + canvas.tiles)
+        self._build(pair_capacity or GUESSED_PAIRS_PER_SPLAT * parameters.count + canvas.tiles)
 
     def _ints(self, *size: int) -> torch.Tensor:
         return self.device.empty(*size, dtype=torch.int32)
@@ -163,6 +166,7 @@ class Rasterizer:
         )
 
     def seen_splats(self) -> dict[str, Any]:
+        """The `SeenSplats` of kernels/projection_gradient.cuh."""
         return {
             "view": self.view,
             "seen_bits": self._seen_bits,

@@ -21,24 +21,23 @@ class Renderer:
         self._rasterizer: Rasterizer | None = None
 
     def render(self, camera: Camera, near: float = 0.01, depth_limit: torch.Tensor | None = None) -> Picture:
-        """Splats behind `depth_limit`, (height, width), are hidden."""
-        rasterizer = self._rasterizer_for(camera)
-        look = {"sh_degree": self._parameters.sh_degree, "antialiased": self._antialiased}
-        self._view.write(view_struct(camera.relative_to(self._origin), near=near, **look))  # type: ignore[arg-type]
+        """The picture, on the device. Splats behind `depth_limit`, (height, width), are hidden."""
+        # Kept only if the picture succeeds: one whose pairs did not fit in memory draws nothing from then on.
+        rasterizer, self._rasterizer = self._rasterizer, None
+        if not rasterizer or camera.width > rasterizer.canvas.width or camera.height > rasterizer.canvas.height:
+            rasterizer = self._new_rasterizer(camera)
+        local, sh_degree = camera.relative_to(self._origin), self._parameters.sh_degree
+        self._view.write(view_struct(local, near=near, sh_degree=sh_degree, antialiased=self._antialiased))
         assert rasterizer.depth_limit is not None
         rasterizer.depth_limit[: camera.height, : camera.width] = torch.inf if depth_limit is None else depth_limit
         rasterizer.draw(again_soon=True)
+        self._rasterizer = rasterizer
         return Picture.of_planes(rasterizer.canvas.picture[:, : camera.height, : camera.width].clone())
 
-    def _rasterizer_for(self, camera: Camera) -> Rasterizer:
-        canvas = self._rasterizer.canvas if self._rasterizer else None
-        if not self._rasterizer or not canvas or camera.width > canvas.width or camera.height > canvas.height:
-            canvas = Canvas(self._device, camera.width, camera.height)
-            limit = torch.zeros_like(canvas.picture[0])
-            self._rasterizer = Rasterizer(
-                self._device, self._parameters, self._view, canvas, with_depth=True, depth_limit=limit
-            )
-        return self._rasterizer
+    def _new_rasterizer(self, camera: Camera) -> Rasterizer:
+        canvas = Canvas(self._device, camera.width, camera.height)
+        limit = torch.zeros_like(canvas.picture[0])
+        return Rasterizer(self._device, self._parameters, self._view, canvas, with_depth=True, depth_limit=limit)
 
 
 def render_splats(splats: Splats, camera: Camera, device: Device, near: float = 0.01) -> Picture:

@@ -1,4 +1,4 @@
-"""A short check, on first use, that a device draws and differentiates correctly."""
+"""A short check, on first use, that a device draws, differentiates and replays correctly."""
 
 import numpy as np
 import torch
@@ -6,8 +6,11 @@ import torch
 from ..splats import SH_CONSTANT, Camera
 from .device import Device, DeviceError
 from .function import Parameters, rasterize
+from .renderer import Renderer
+from .table import Table, splats_of
 
 SPLATS = 700  # enough for several chunks of the sort and several segments a tile on a GPU
+TOLERANCE = 0.01  # loose, since rounding may tip a splat over the alpha cut-off
 CAMERA = Camera(21, 13, (10.0, 10.0), (10.5, 6.5), np.eye(4), orthographic=True)
 
 
@@ -24,6 +27,12 @@ def expected_colour(splats: Parameters) -> torch.Tensor:
     alpha = alpha * (alpha >= 1 / 255)
     weights = alpha / (1 - alpha) * torch.cumprod(1 - alpha, 0)
     return torch.einsum("nyx,nc->yxc", weights, 0.5 + SH_CONSTANT * splats.harmonics[order, 0])
+
+
+def compare(name: str, actual: torch.Tensor, expected: torch.Tensor) -> None:
+    error = float((actual - expected).norm() / expected.norm())
+    if not error < TOLERANCE:
+        raise DeviceError(f"its self-test failed: the {name} is off by {error:.0%}")
 
 
 def check(device: Device) -> None:
@@ -47,6 +56,7 @@ def check(device: Device) -> None:
     )
     names = ["picture", *(f"gradient of {name}" for name in Parameters._fields if name != "rotations")]
     for name, got, wanted in zip(names, actual, expected, strict=True):
-        error = float((got - wanted).norm() / wanted.norm())
-        if not error < 0.01:  # loose, since rounding may tip a splat over the alpha cut-off
-            raise DeviceError(f"its self-test failed: the {name} is off by {error:.0%}")
+        compare(name, got, wanted)
+    # Like training, and unlike `rasterize`, a renderer runs a recorded program: on a GPU, a CUDA graph.
+    renderer = Renderer(splats_of(Table.from_rows(splats.rows().detach(), device)), device)
+    compare("replayed picture", renderer.render(CAMERA).colour.cpu(), expected[0])

@@ -57,6 +57,7 @@ class Table:
         return by_splat.flatten(0, 1)[: self.count]
 
     def read(self, splats: torch.Tensor, fields: slice) -> torch.Tensor:
+        """Some fields of the splats with these indices, (len(splats), fields)."""
         lanes = self.values.shape[2]
         return self.values[splats // lanes, fields, splats % lanes]
 

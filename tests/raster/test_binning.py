@@ -42,8 +42,15 @@ def test_a_sum_too_large_for_an_int_saturates(device):
     assert table[1].tolist() == list(range(0, 1500, 3))
 
 
-def test_tile_lists_hold_the_splats_that_touch_them_and_hardly_another(device):
-    scene = replace(PLAIN, size=(100, 70), log_scales=(-4.0, -0.5))
+LISTED = {
+    "mixed sizes": replace(PLAIN, size=(100, 70), log_scales=(-4.0, -0.5)),
+    "columns of more tiles than lanes": replace(PLAIN, count=6, size=(20, 600), log_scales=(1.0, 2.5), logits=(0, 2)),
+}
+
+
+@pytest.mark.parametrize("name", LISTED)
+def test_tile_lists_hold_the_splats_that_touch_them_and_hardly_another(name, device):
+    scene = LISTED[name]
     rasterizer = rasterizer_of(scene, device)
     rasterizer.draw()
     tile = device.shape.tile_height, device.shape.tile_width

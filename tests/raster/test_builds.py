@@ -14,7 +14,8 @@ from splatsmith.addon.raster.launch import Launch, Structs
 @pytest.mark.parametrize("architecture", [75, 80, 86, 89, 90, 100, 120])
 def test_nvrtc_compiles_every_kernel_without_spills(architecture):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
-    options = [*cuda.OPTIONS, "-ftz=true", f"-arch=sm_{architecture}", "--ptxas-options=-v", "--no-cache"]
+    added_by_cupy = ["-ftz=true", "--device-as-default-execution-space"]
+    options = [*cuda.OPTIONS, *added_by_cupy, f"-arch=sm_{architecture}", "--ptxas-options=-v", "--no-cache"]
     _, program = nvrtc.nvrtcCreateProgram(cuda.SHAPE.source().encode("ascii"), b"kernels.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [option.encode() for option in options])
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
