@@ -3,21 +3,24 @@
 A merged splat has the pair's weighted mean and covariance, and lets the same amount of colour reach the cameras. The
 change is the squared difference of the footprints, which for Gaussians has a closed form. Seen along `v`, a
 covariance `C` has a footprint of determinant `v' adj(C) v`. That is linear in `v v'`, so one matrix of mean directions
-stands for all views.
+stands for all views. It makes the determinant a quadratic form in `C`, so a merged splat's follows from its parts'.
 
 Splats are the columns of one table, so that a merge is one interpolation and neighbours are slices.
 """
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from .arrays import Floats
 from .rays import BLUR, IDENTITY, Ellipsoids, outer
 from .splats import Splats
-from .transform import quaternions_of
+from .subsets import subset
+from .transform import principal_axes
 from .visibility import Visibility, base_colours
 
 POSITION, COVARIANCE, COLOUR, DIRECTIONS = slice(0, 3), slice(3, 9), slice(9, 12), slice(12, 18)
-BLURRING, CONTRAST, ATTENTION, TRANSMITTANCE, WEIGHT, PARTS = range(18, 24)
+BLURRING, CONTRAST, ATTENTION, TRANSMITTANCE, WEIGHT, ROWS = range(18, 24)
 
 REMOVAL = 2.0  # holes add up, where the errors of merging partly cancel
 UNSORTED = 0.05  # of the overlap: unlike colours in one place mix by their order, which changes with the view
@@ -27,17 +30,17 @@ TINY = 1e-30
 SYMMETRIC = [[0, 1, 2], [1, 3, 4], [2, 4, 5]]
 
 
-def table_of(splats: Splats, ellipsoids: Ellipsoids, seen: Visibility) -> Floats:
+def table_of(splats: Splats, ellipsoids: Ellipsoids, seen: Visibility, block: slice) -> Floats:
     """The covariances include the renderer's blur, which is most of the footprint of a fine splat."""
-    table = np.empty((PARTS + 1, len(splats)), np.float32)
-    table[POSITION], table[COLOUR], table[DIRECTIONS] = ellipsoids.positions, base_colours(splats), seen.directions
+    table = np.empty((ROWS, block.stop - block.start), np.float32)
+    table[POSITION], table[COLOUR] = ellipsoids.positions[:, block], base_colours(subset(splats, block))
+    table[DIRECTIONS] = seen.directions
     # The screen filter of anti-aliased splats spreads them, but adds nothing.
     table[BLURRING] = seen.pixel_areas * (BLUR / 100 if splats.antialiased else BLUR)
-    table[COVARIANCE] = ellipsoids.covariances + table[BLURRING] * IDENTITY
+    table[COVARIANCE] = ellipsoids.covariances[:, block] + table[BLURRING] * IDENTITY
     table[CONTRAST], table[TRANSMITTANCE] = seen.contrasts, seen.transmittances
     table[ATTENTION] = seen.exposures / seen.transmittances**2
-    table[WEIGHT] = ellipsoids.opacities * _areas(table) * seen.transmittances
-    table[PARTS] = 1
+    table[WEIGHT] = ellipsoids.opacities[block] * _areas(table) * seen.transmittances
     return table
 
 
@@ -45,14 +48,13 @@ def shapes_of(table: Floats) -> tuple[Floats, Floats, Floats]:
     """Scales, rotations and opacities."""
     opacities = table[WEIGHT] / (table[TRANSMITTANCE] * _areas(table))
     covariances = (table[COVARIANCE] - table[BLURRING] * IDENTITY) * np.maximum(opacities, 1) ** GROWTH
-    variances, axes = np.linalg.eigh(covariances.T[:, SYMMETRIC])
-    axes[:, :, 0] *= np.linalg.det(axes)[:, None]
+    variances, rotations = principal_axes(covariances[np.array(SYMMETRIC)])
     scales = np.sqrt(np.maximum(variances, 1e-7 * table[BLURRING, :, None]))
-    return scales, quaternions_of(axes).astype(np.float32), np.minimum(opacities, MOST_OPACITY)
+    return scales, rotations.astype(np.float32), np.minimum(opacities, MOST_OPACITY)
 
 
-def merged(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """The pairs as one splat each, and the second's share in it."""
+def merged(first: Floats, second: Floats) -> Floats:
+    """The pairs as one splat each."""
     weights = first[WEIGHT] + second[WEIGHT]
     shares = second[WEIGHT] / (weights + TINY)
     both = second - first
@@ -60,8 +62,8 @@ def merged(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     both *= shares
     both += first
     both[COVARIANCE] += shares * (1 - shares) * gaps
-    both[WEIGHT], both[PARTS] = weights, first[PARTS] + second[PARTS]
-    return both, shares
+    both[WEIGHT] = weights
+    return both
 
 
 def removal_errors(table: Floats) -> Floats:
@@ -70,27 +72,41 @@ def removal_errors(table: Floats) -> Floats:
     )
 
 
-def merging_errors(first: Floats, second: Floats) -> Floats:
-    both, share = merged(first, second)
+def merging_errors(first: Floats, partners: Iterable[Floats]) -> Iterator[Floats]:
+    """For each table of partners in turn. A pair is taken to be seen from the first's directions."""
+    adjugates = _mixed_adjugates(first[COVARIANCE], first[DIRECTIONS])
+    doubled = np.maximum(_dot(first[COVARIANCE], adjugates), TINY)
+    return (_merging_errors(first, adjugates, doubled, second) for second in partners)
+
+
+def _merging_errors(first: Floats, adjugates: Floats, aa: Floats, second: Floats) -> Floats:
+    """Two letters name the determinant's bilinear form of two matrices, so that `aa` is twice the determinant of `a`.
+
+    `a` and `b` are the pair's covariances, `g` is the outer product of its gap, and `m` the merged covariance.
+    """
+    weights = first[WEIGHT] + second[WEIGHT]
+    share = second[WEIGHT] / (weights + TINY)
     rest, gaps = 1 - share, outer(second[POSITION] - first[POSITION])
-    covariances = [table[COVARIANCE] for table in (first, second, both)]
-    adjugates = [_mixed_adjugates(covariance, both[DIRECTIONS]) for covariance in covariances]
-    doubled = [np.maximum(_dot(*pair), TINY) for pair in zip(covariances, adjugates, strict=True)]  # determinants
-    distances = [np.abs(_dot(gaps, adjugate)) for adjugate in adjugates]
+    spread, others = rest * share, _mixed_adjugates(second[COVARIANCE], first[DIRECTIONS])
+    ab, bb = np.abs(_dot(second[COVARIANCE], adjugates)), np.maximum(_dot(second[COVARIANCE], others), TINY)
+    ag, bg = np.abs(_dot(gaps, adjugates)), np.abs(_dot(gaps, others))
+    am, bm, gm = rest * aa + share * ab + spread * ag, rest * ab + share * bb + spread * bg, rest * ag + share * bg
+    mm = rest * am + share * bm + spread * gm
 
-    def overlap(i: int, j: int, gap: Floats | float) -> Floats:
-        """The integral of the product of two footprints of unit weight, this share of the gap apart."""
-        determinants = (doubled[i] + doubled[j]) / 2 + np.abs(_dot(covariances[i], adjugates[j]))
-        exponents = gap * gap * (distances[i] + distances[j]) / determinants
-        return np.asarray(np.exp(-0.5 * np.minimum(exponents, 40)) / np.sqrt(determinants), np.float32)
-
-    own_first, own_second, own_both = (1 / np.sqrt(2 * determinants) for determinants in doubled)
-    mutual = overlap(0, 1, 1.0)
-    before = rest**2 * own_first + share**2 * own_second + 2 * rest * share * mutual
-    reshaped = np.abs(before + own_both - 2 * (rest * overlap(0, 2, share) + share * overlap(1, 2, rest)))
+    rests, shares = rest * rest, share * share
+    own_a, own_b, own_m = (1 / np.sqrt(2 * doubled) for doubled in (aa, bb, mm))
+    mutual = _overlap((aa + bb) / 2 + ab, ag + bg)
+    with_a, with_b = _overlap((aa + mm) / 2 + am, shares * (ag + gm)), _overlap((bb + mm) / 2 + bm, rests * (bg + gm))
+    reshaped = np.abs(rests * own_a + shares * own_b + own_m + 2 * (spread * mutual - rest * with_a - share * with_b))
     unlike = second[COLOUR] - first[COLOUR]
-    recoloured = _dot(unlike, unlike) * (rest * share) ** 2 * (own_first + own_second - (2 - UNSORTED) * mutual)
-    return np.asarray(both[ATTENTION] * both[WEIGHT] * (both[CONTRAST] * reshaped + recoloured) * both[WEIGHT])
+    recoloured = _dot(unlike, unlike) * spread**2 * (own_a + own_b - (2 - UNSORTED) * mutual)
+    attention, contrast = (rest * first[row] + share * second[row] for row in (ATTENTION, CONTRAST))
+    return np.asarray(attention * weights * (contrast * reshaped + recoloured) * weights)
+
+
+def _overlap(determinants: Floats, distances: Floats) -> Floats:
+    """The integral of the product of two footprints of unit weight, from the forms of their covariances' sum."""
+    return np.asarray(np.exp(np.maximum(-0.5 * distances / determinants, -20)) / np.sqrt(determinants), np.float32)
 
 
 def _areas(table: Floats) -> Floats:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 MORTON_BITS = 21  # for each axis
+HALF = 11  # of those bits, which are looked up at once
+SPREAD = sum((np.arange(1 << HALF, dtype=np.uint64) >> bit & 1) << 3 * bit for bit in range(HALF))
 
 
 def morton_order(positions: NDArray[Any]) -> NDArray[np.intp]:
@@ -21,11 +23,8 @@ def morton_order(positions: NDArray[Any]) -> NDArray[np.intp]:
 
 def morton_codes(cells: NDArray[np.unsignedinteger[Any]]) -> NDArray[np.uint64]:
     """The bits of whole-numbered coordinates (n, 3) below 2^21, interleaved, with x lowest."""
-    half = 11
-    bits = np.arange(half, dtype=np.uint64)
-    spread = ((np.arange(1 << half, dtype=np.uint64)[:, None] >> bits & 1) << 3 * bits).sum(1)
     codes = np.zeros(len(cells), np.uint64)
     for axis, values in enumerate(cells.T):
-        codes |= (spread << axis).take(values & (1 << half) - 1)
-        codes |= (spread << 3 * half + axis).take(values >> half)
+        codes |= np.take(SPREAD << axis, values & (1 << HALF) - 1)
+        codes |= np.take(SPREAD << 3 * HALF + axis, values >> HALF)
     return codes

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Doubles, Floats
-from .blocks import blocks, in_parallel
+from .blocks import blocks, for_each_block, in_parallel
 from .camera import Camera
 from .progress import counted
 from .splats import Splats
@@ -39,12 +39,16 @@ class Ellipsoids:
 
     @staticmethod
     def of(splats: Splats) -> "Ellipsoids":
-        covariances = np.empty((6, len(splats)), np.float32)
-        for block in blocks(len(splats)):
+        positions, covariances = (np.empty((rows, len(splats)), np.float32) for rows in (3, 6))
+        reaches = np.empty(len(splats), np.float32)
+
+        def lay_out(block: slice) -> None:
             axes = rotation_matrices(splats.rotations[block]).transpose(1, 2, 0) * splats.scales[block].T
+            positions[:, block] = splats.positions[block].T
             covariances[:, block] = (axes[UPPER[0]] * axes[UPPER[1]]).sum(axis=1)
-        reaches = np.sqrt(_squared_reach(splats.opacities) * covariances[[0, 3, 5]].sum(axis=0))
-        positions = np.ascontiguousarray(splats.positions.T)
+            reaches[block] = np.sqrt(_squared_reach(splats.opacities[block]) * covariances[[0, 3, 5], block].sum(0))
+
+        for_each_block(len(splats), lay_out)
         return Ellipsoids(positions, covariances, reaches, splats.opacities.clip(0, 1), splats.antialiased)
 
 
@@ -74,7 +78,10 @@ class Sight:
 
 def outer(vectors: Floats) -> Floats:
     """The upper triangle (6, n) of each vector's (3, n) product with itself."""
-    return vectors[UPPER[0]] * vectors[UPPER[1]]
+    products = np.empty((6, vectors.shape[1]), np.float32)
+    for product, first, second in zip(products, *UPPER, strict=True):
+        np.multiply(vectors[first], vectors[second], out=product)
+    return products
 
 
 def varied(cameras: Sequence[Camera], count: int) -> list[Camera]:

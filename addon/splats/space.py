@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
+from .blocks import LONG_BLOCK_ROWS, for_each_block
 from .camera import Camera
 from .morton import morton_codes
 from .splats import Splats
@@ -56,6 +57,11 @@ class Space:
     def curve_order(self, points: Floats, random: np.random.Generator) -> Indices:
         """The points along a Z-order curve. Each call turns and moves the curve, so that it parts other neighbours."""
         turn = rotation_matrices(random.normal(size=(1, 4)))[0].astype(np.float32)
-        places = np.einsum("ij,jn->in", turn, self.contracted(points)) + 1 + random.random((3, 1), np.float32)
-        cells = (places[::-1] * (CURVE_CELLS / 3.01)).astype(np.uint32)  # the places lie between 0 and 3
-        return morton_codes(cells.T).argsort()
+        shift, codes = 1 + random.random((3, 1), np.float32), np.empty(points.shape[1], np.uint64)
+
+        def encode(block: slice) -> None:
+            places = np.einsum("ij,jn->in", turn, self.contracted(points[:, block])) + shift  # between 0 and 3
+            codes[block] = morton_codes((places[::-1] * (CURVE_CELLS / 3.01)).astype(np.uint32).T)
+
+        for_each_block(len(codes), encode, LONG_BLOCK_ROWS)
+        return codes.argsort()

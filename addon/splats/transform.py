@@ -135,12 +135,16 @@ def _turned(harmonics: Floats, turning: Floats) -> Floats:
 
 
 def _stretched(scales: Floats, rotations: Floats, linear: Doubles) -> tuple[Floats, Doubles]:
-    """Scales and rotations of the ellipsoids after an uneven scale, which gives them new axes.
+    """Scales and rotations of the ellipsoids after an uneven scale, which gives them new axes."""
+    return principal_axes(linear @ (rotation_matrices(rotations).T * scales.T[:, None]))
 
-    The stretched axes are mixed in pairs until they are perpendicular (one-sided Jacobi). That leaves the covariance
-    as it is, and keeps the thickness of thin splats, which the covariance's own eigenvalues would lose.
+
+def principal_axes(stretched: Floats | Doubles) -> tuple[Floats, Doubles]:
+    """Scales and rotations of the ellipsoids that three vectors each (vector, component, n) make of a ball.
+
+    The vectors are mixed in pairs until they are perpendicular (one-sided Jacobi). That leaves the covariance as it
+    is, and keeps the thickness of thin splats, which the covariance's own eigenvalues would lose.
     """
-    stretched = linear @ (rotation_matrices(rotations).T * scales.T[:, None])  # (axis, component, n)
     axes = stretched.astype(np.float32)
     for first, second in SWEEPS * [(0, 1), (1, 2), (2, 0)]:
         _make_perpendicular(axes[first], axes[second])

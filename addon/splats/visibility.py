@@ -1,6 +1,6 @@
 """How closely, from where and how clearly each splat is seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,8 +35,9 @@ class Visibility:
     contrasts: Floats  # the mean squared difference from the colour behind it
 
 
-def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera]) -> Visibility:
-    colours = base_colours(splats)
+def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera]) -> Callable[[slice], Visibility]:
+    """Surveys the splats, and gives what tells the result for a block of them."""
+    colours = base_colours(splats) if cameras else ()
 
     def measure(sight: Sight) -> tuple[Indices, Floats]:
         weights, hit = sight.alphas * sight.transmittances, sight.rows[sight.hits]
@@ -56,9 +57,13 @@ def visibility(splats: Splats, ellipsoids: Ellipsoids, cameras: Sequence[Camera]
     sums = np.zeros((len(splats), 12), np.float32)
     for rows, found in survey(ellipsoids, varied(cameras, VIEWS), measure):
         sums[rows] = sums.take(rows, axis=0) + found
-    directions = sums.T[:6] + ASSUMED_VIEWS * assumed * IDENTITY / 3
+    return lambda block: _visibility(sums[block].T.copy(), assumed[block])
+
+
+def _visibility(sums: Floats, assumed: Floats) -> Visibility:
+    directions = sums[:6] + ASSUMED_VIEWS * assumed * IDENTITY / 3
     zooms = directions[0] + directions[3] + directions[5]
-    squared_zooms, alphas, weights, squared_alphas, squared_weights, changes = sums.T[6:]
+    squared_zooms, alphas, weights, squared_alphas, squared_weights, changes = sums[6:]
 
     def mean(total: Floats, weight: Floats, assumption: float, doubt: float) -> Floats:
         return (total + assumption * doubt * ASSUMED_SHARE) / (weight + doubt * ASSUMED_SHARE)
@@ -88,7 +93,8 @@ def _pixel_sizes(splats: Splats, ellipsoids: Ellipsoids) -> Floats:
     """A guess, from the geometric mean of the neighbours' middle axes."""
     space = Space.around(ellipsoids.positions)
     order = space.curve_order(ellipsoids.positions, np.random.default_rng(0))
-    logs = np.log(np.sort(splats.scales, axis=1)[order, 1].clip(1e-5 * space.radius))
+    x, y, z = splats.scales.T
+    logs = np.log(z.clip(np.minimum(x, y), np.maximum(x, y)).take(order).clip(1e-5 * space.radius))
     sizes = np.empty(len(splats), np.float32)
     padded = np.pad(logs, (NEIGHBOURS // 2, NEIGHBOURS // 2 - 1), "symmetric")
     sizes[order] = PIXEL_PER_SIZE * np.exp(np.convolve(padded, np.ones(NEIGHBOURS) / NEIGHBOURS, "valid"))
