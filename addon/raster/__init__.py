@@ -3,7 +3,7 @@
 from .choice import describe_devices, open_device
 from .device import Device
 from .function import Parameters, Picture, rasterize
-from .renderer import Renderer, render_splats
+from .renderer import Renderer
 
 __all__ = [
     "Device",
@@ -13,5 +13,4 @@ __all__ = [
     "describe_devices",
     "open_device",
     "rasterize",
-    "render_splats",
 ]

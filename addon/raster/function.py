@@ -9,7 +9,7 @@ from .canvas import COLOUR, DEPTH, TRANSMITTANCE, Canvas
 from .device import Device
 from .launch import Structs
 from .rasterizer import Rasterizer
-from .table import HIGHEST_SH_DEGREE, Table
+from .table import HIGHEST_KERNEL_DEGREE, Table
 from .view import view_struct
 
 
@@ -29,7 +29,7 @@ class Parameters(NamedTuple):
         for name, tensor, shape in zip(self._fields, self, shapes, strict=True):
             if tensor.shape != shape:
                 raise ValueError(f"{name} must have the shape {shape}, not {tuple(tensor.shape)}")
-        if coefficients not in [(degree + 1) ** 2 for degree in range(HIGHEST_SH_DEGREE + 1)]:
+        if coefficients not in [(degree + 1) ** 2 for degree in range(HIGHEST_KERNEL_DEGREE + 1)]:
             raise ValueError(f"harmonics must have 1, 4, 9 or 16 coefficients, not {coefficients}")
         return torch.cat([*self[:3], self.opacity_logits[:, None], self.harmonics.flatten(1)], 1)
 

@@ -38,7 +38,3 @@ class Renderer:
         canvas = Canvas(self._device, camera.width, camera.height)
         limit = torch.zeros_like(canvas.picture[0])
         return Rasterizer(self._device, self._parameters, self._view, canvas, with_depth=True, depth_limit=limit)
-
-
-def render_splats(splats: Splats, camera: Camera, device: Device, near: float = 0.01) -> Picture:
-    return Renderer(splats, device).render(camera, near)

@@ -15,7 +15,7 @@ LOG_SCALE = slice(constant("LOG_SCALE"), constant("ROTATION"))
 ROTATION = slice(constant("ROTATION"), constant("OPACITY_LOGIT"))
 OPACITY_LOGIT = slice(constant("OPACITY_LOGIT"), constant("HARMONICS"))
 HARMONICS = slice(constant("HARMONICS"), None)
-HIGHEST_SH_DEGREE = 3
+HIGHEST_KERNEL_DEGREE = 3  # of the harmonics in kernels/harmonics.cuh. Files may have more, which is not drawn
 SPLATS_AT_ONCE = 2**15  # when a table is filled: keeps the copies on the way small
 
 
@@ -75,7 +75,7 @@ class Table:
 
 
 def parameter_table(splats: Splats, device: Device) -> Table:
-    sh_degree = min(splats.sh_degree, HIGHEST_SH_DEGREE)
+    sh_degree = min(splats.sh_degree, HIGHEST_KERNEL_DEGREE)
     table = Table.zeros(len(splats), field_count(sh_degree), device)
     for first in range(0, len(splats), SPLATS_AT_ONCE):
         part = slice(first, first + SPLATS_AT_ONCE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..raster.source import struct
-from ..raster.table import HIGHEST_SH_DEGREE
+from ..raster.table import HIGHEST_KERNEL_DEGREE
 from .density import CloneAndSplit, Strategy
 
 NEAR_PER_EXTENT = 0.04
@@ -82,7 +82,7 @@ class Recipe:
 
     def sh_degrees(self, numbers: np.ndarray) -> np.ndarray:
         if not self.share_per_sh_degree:
-            return np.full_like(numbers, HIGHEST_SH_DEGREE)
+            return np.full_like(numbers, HIGHEST_KERNEL_DEGREE)
         return np.asarray(numbers // max(1, round(self.share_per_sh_degree * self.schedule_steps)))
 
     def zoom_after(self, done: int) -> tuple[float, int]:

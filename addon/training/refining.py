@@ -15,7 +15,7 @@ from ..capture import Capture
 from ..errors import InputError
 from ..raster import Device, Renderer
 from ..raster.photo import DevicePhoto
-from ..raster.table import HIGHEST_SH_DEGREE
+from ..raster.table import HIGHEST_KERNEL_DEGREE
 from ..settings import TrainSettings
 from ..splats import SH_CONSTANT, Camera, Splats
 from ..splats.subsets import subset
@@ -56,7 +56,7 @@ def refining(edited: Splats, draft: Splats, capture: Capture, settings: TrainSet
         raise InputError(f"{capture.source}: the splat to refine does not line up with these photos")
     settings = replace(
         settings,
-        sh_degree=min(edited.sh_degree, HIGHEST_SH_DEGREE),
+        sh_degree=min(edited.sh_degree, HIGHEST_KERNEL_DEGREE),
         antialiased=edited.antialiased,
         max_splats=settings.max_splats or len(edited),
     )

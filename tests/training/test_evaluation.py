@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from splatsmith.addon.capture import load_photo
-from splatsmith.addon.raster import render_splats
+from splatsmith.addon.raster import Renderer
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import Trainer, evaluate
 from splatsmith.addon.training.perceptual import Lpips
@@ -18,7 +18,7 @@ def test_psnr_and_ssim_are_the_means_over_every_eighth_photo(capture, device):
     splats, scores = Trainer(capture, TrainSettings(), device).splats(), []
     for view in capture.views[::8]:
         photo = torch.tensor(load_photo(view, 64).pixels / 255)
-        colour = render_splats(splats, view.camera, device, near=0.04 * capture.extent).colour.double()
+        colour = Renderer(splats, device).render(view.camera, near=0.04 * capture.extent).colour.double()
         colour = (255 * colour.clamp(0, 1)).round() / 255
         scores.append((-10 * (colour - photo).square().mean().log10(), oracle.ssim(colour, photo)))
     score = evaluate(splats, capture, device, 64)

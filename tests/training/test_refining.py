@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from splatsmith.addon.errors import InputError
-from splatsmith.addon.raster import render_splats
+from splatsmith.addon.raster import Renderer
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.training import Trainer, draft_for_refining, evaluate, refining
@@ -54,7 +54,7 @@ def test_what_was_cropped_away_stays_empty(trained, capture, device, refiner):
     cropped = subset(trained, trained.positions[:, 0] < 0)
     refined = finished(refiner(cropped))
     for view in capture.views[::5]:
-        before, after = (render_splats(each, view.camera, device, 0.2).alpha for each in (cropped, refined))
+        before, after = (Renderer(each, device).render(view.camera, 0.2).alpha for each in (cropped, refined))
         assert after[before < 0.02].mean() < 0.01
 
 
@@ -63,7 +63,7 @@ def test_what_was_cut_from_the_front_is_not_painted_on_what_lies_behind(trained,
     edited = subset(trained, np.linalg.norm(trained.positions - centre, axis=1) > 2 * radius)
 
     def greenness(splats):
-        colours = [render_splats(splats, view.camera, device, 0.2).colour.numpy() for view in capture.views[::3]]
+        colours = [Renderer(splats, device).render(view.camera, 0.2).colour.numpy() for view in capture.views[::3]]
         return sum((colour[..., 1] - colour[..., ::2].max(2)).clip(min=0).sum() for colour in colours)
 
     assert greenness(finished(refiner(edited))) < 0.2 * greenness(trained)

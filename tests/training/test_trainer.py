@@ -8,7 +8,7 @@ from PIL import Image
 
 from splatsmith.addon.capture import read_capture
 from splatsmith.addon.errors import InputError
-from splatsmith.addon.raster import render_splats
+from splatsmith.addon.raster import Renderer
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.training import OutOfMemory, Trainer, evaluate
 from splatsmith.addon.training.presets import recipe_for
@@ -72,7 +72,7 @@ def test_transparent_stays_empty_from_a_random_start(tmp_path, device):
     trainer = finished(Trainer(capture, QUICK, device))
     view = capture.views[0]
     opacity = np.array(Image.open(view.photo).getchannel("A")) / 255
-    drawn = render_splats(trainer.splats(), view.camera, device, near=0.2).alpha.numpy()
+    drawn = Renderer(trainer.splats(), device).render(view.camera, near=0.2).alpha.numpy()
     assert drawn[opacity == 0].mean() < 0.02
     assert drawn[opacity == 1].mean() > 0.97
 
