@@ -63,6 +63,7 @@ class Sight:
     distances: Floats  # likewise
     hits: Indices  # into the three above
     lengths: Indices  # the number of hits of each ray that has any
+    pixels: Doubles  # (2, n): where each of those rays is in the picture
     alphas: Floats  # of each hit
     transmittances: Floats  # in front of each hit
 
@@ -148,13 +149,14 @@ def sight_of(ellipsoids: Ellipsoids, camera: Camera, near: float, shift: Doubles
     rays = ((line * columns)[span] + column).astype(np.uint16)
     order = rays.argsort(kind="stable")
     hits, alphas, lengths = spans[span][order], alphas[order], np.bincount(rays)
-    lengths = lengths[lengths > 0]
+    line, column = np.divmod(np.flatnonzero(lengths), columns)
+    lengths, places = lengths[lengths > 0], np.array([(column + shift[0]) * step_x, (line + shift[1]) * step_y])
 
     logs = np.log1p(-alphas)
     before = logs.cumsum(dtype=np.float64) - logs
     before -= before[lengths.cumsum() - lengths].repeat(lengths)
     transmittances = np.exp(before.clip(-30).astype(np.float32))
-    return Sight(camera, columns * lines, rows, depths, distances, hits, lengths, alphas, transmittances)
+    return Sight(camera, columns * lines, rows, depths, distances, hits, lengths, places, alphas, transmittances)
 
 
 def framed(points: Floats, camera: Camera) -> tuple[Floats, Floats, Floats]:

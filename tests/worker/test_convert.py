@@ -3,11 +3,13 @@ import pytest
 
 from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.axes import AXES
-from splatsmith.addon.splats.subsets import with_sh_degree
+from splatsmith.addon.splats.colour import graded
+from splatsmith.addon.splats.subsets import subset, with_sh_degree
 from splatsmith.addon.splats.transform import standing, transformed
 from splatsmith.addon.worker.cli import main
 from splatsmith.tests.formats.comparing import assert_alike, matched
 from splatsmith.tests.splats.scenes import balls, random_splats
+from splatsmith.tests.synthetic import orbit, seed_points
 
 TILTED = random_splats(30, 2, up=np.array([0.48, -0.8, 0.36]))
 
@@ -72,3 +74,27 @@ def test_a_capture_decides_which_splats_matter(convert, capture):
     splats.origin[:] = 7
     result = convert(splats, "a.ply", "b.ply", "--reduce", 1, "--capture", capture)
     assert result.positions[0] + result.origin == pytest.approx((0, 0, 0), abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    positions, colours = seed_points(orbit(), 1500)
+    return balls(positions, colours / 255, size=0.05)
+
+
+def test_a_capture_takes_its_splats_though_cropped_and_graded(convert, capture, trained):
+    edited = graded(subset(trained, trained.positions[:, 0] > 0), exposure=-1, temperature=0.5)
+    assert len(convert(edited, "a.ply", "b.ply", "--reduce", 300, "--capture", capture)) == 300
+
+
+@pytest.mark.parametrize(
+    "motion",
+    [np.diag([1.0, -1, -1, 1]), standing(AXES["-y"]), np.eye(4) + 100 * np.eye(4, k=3)],
+    ids=["on its head", "on its side", "out of sight"],
+)
+def test_a_capture_refuses_splats_that_do_not_line_up(tmp_path, capsys, capture, trained, motion):
+    source, output = tmp_path / "a.ply", tmp_path / "b.ply"
+    write_splats(source, transformed(trained, motion))
+    assert main(["convert", str(source), str(output), "--reduce", "300", "--capture", str(capture)]) == 2
+    assert f"{capture}: the splats do not line up with these photos" in capsys.readouterr().err
+    assert not output.exists()

@@ -14,6 +14,9 @@ from ...splats.subsets import with_sh_degree
 from .options import Parser, add_settings, path, read_settings
 from .printing import note
 
+VIEWS_CHECKED = 9
+CHECKED_SIDE = 256  # in pixels
+
 
 def declare(parser: Parser) -> None:
     parser.add_argument("source", type=path, metavar="IN")
@@ -43,17 +46,28 @@ def _lessened(splats: Splats, settings: ConvertSettings, capture: Path | None) -
     if 0 < settings.reduce < len(splats):
         from ...splats.reduction import reduced  # a plain conversion need not wait for it
 
-        cameras = [camera.relative_to(splats.origin) for camera in _cameras(capture)] if capture else []
-        splats = reduced(splats, settings.reduce, cameras)
+        splats = reduced(splats, settings.reduce, _cameras(capture, splats) if capture else [])
     return with_sh_degree(splats, settings.sh_degree)
 
 
-def _cameras(path: Path) -> list[Camera]:
-    from ..capture_input import open_capture  # a plain conversion need not wait for these
+def _cameras(path: Path, splats: Splats) -> list[Camera]:
+    """Those of a capture that shows the splats. By any other's, the wrong ones would be dropped."""
+    from ...capture.photos import load_photo  # a plain conversion need not wait for these
+    from ...splats.agreement import plainly_misplaced
+    from ...splats.rays import varied
+    from ..capture_input import open_capture
     from ..terminal import showing_progress
 
     with showing_progress() as reporter:
-        return [view.camera for view in open_capture(path, reporter).views]
+        views = {view.camera.relative_to(splats.origin): view for view in open_capture(path, reporter).views}
+    photos = [load_photo(views[camera], CHECKED_SIDE) for camera in varied(list(views), VIEWS_CHECKED)]
+    checked = [photo.camera.relative_to(splats.origin) for photo in photos]
+    if plainly_misplaced(splats, checked, [photo.pixels for photo in photos]):
+        raise InputError(
+            f"{path}: the splats do not line up with these photos. Convert a file that is still in this capture's"
+            " coordinates, such as the trained PLY, or leave out --capture"
+        )
+    return list(views)
 
 
 def _upright(splats: Splats, source: Format | None, target: Format, settings: ConvertSettings) -> Splats:
