@@ -31,7 +31,8 @@ def train(settings: TrainSettings, screen: Screen | None) -> tuple[float, int]:
     shown, count = None, 0
     while screen and runner.tick() and state.running:
         if (preview := next(iter(previews.values()), None)) is not shown:
-            screen.frame_seconds(0)
+            with in_viewport():  # only here, since a timer has no area
+                screen.frame_seconds(0)
             shown, count = preview, count + 1
         time.sleep(runner.POLL_SECONDS)
     if errors := [message.text for message in state.messages if message.is_error]:
@@ -44,7 +45,7 @@ def train(settings: TrainSettings, screen: Screen | None) -> tuple[float, int]:
 
 def preview(bench: Bench) -> None:
     settings = bench.settings(bench.options.scene)
-    with addon(bench), in_viewport():
+    with addon(bench):
         start_gpu(bench)
         OURS.import_capture(filepath=bench.options.capture)
         screen = Screen(*bench.options.frame)

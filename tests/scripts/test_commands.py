@@ -8,14 +8,8 @@ from PIL import Image
 from splatsmith.addon.launch import PACKAGE_FOLDER
 from splatsmith.scripts.benchmarks.floors import STAGES
 from splatsmith.tests.scripts.running import run_script
-from splatsmith.tests.synthetic import write_capture
 
 TINY = "--device cpu --presets standard:30 --scene standard:30 --points 2 --splats 2000 --frame 96 54 --tests sort"
-
-
-@pytest.fixture(scope="module")
-def capture(tmp_path_factory):
-    return write_capture(tmp_path_factory.mktemp("capture"), "transforms")
 
 
 def run(script, capture, out, *more):

@@ -61,6 +61,11 @@ def test_a_job_is_timed_at_ten_times_its_size_and_what_it_holds_is_counted(tmp_p
     assert [census["GPU objects"] for census in tables["held"].values()] == [2, 2]
 
 
+def test_training_is_timed_with_and_without_its_preview(capture, tmp_path):
+    (row,) = benchmark(tmp_path, "--parts preview --scene standard:40", capture)["preview"].values()
+    assert row["cost"] == pytest.approx(row["seconds_with"] / row["seconds_without"] - 1)
+
+
 def test_reordered_splats_are_found_again(tmp_path):
     tables = benchmark(tmp_path, "--parts formats --only .splat")
     assert tables["timed"].keys() == {"PLY import", "PLY to Splat", "Splat to PLY"}

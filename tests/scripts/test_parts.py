@@ -3,7 +3,6 @@ from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import numpy as np
-import psutil
 import pytest
 import torch
 
@@ -18,23 +17,21 @@ from splatsmith.scripts.benchmarks.clock import Timing
 from splatsmith.scripts.benchmarks.processes import follow
 from splatsmith.scripts.benchmarks.results import Results
 from splatsmith.scripts.benchmarks.targets import races
-from splatsmith.tests.synthetic import write_capture
 
 
 @pytest.fixture
-def bench(tmp_path):
-    given = {"capture": str(write_capture(tmp_path / "capture", "transforms")), "out": str(tmp_path)}
+def bench(capture, tmp_path):
+    given = {"capture": str(capture), "out": str(tmp_path)}
     given |= {"device": "cpu", "max_size": 1600, "seed": 0, "started": 1.0}
     return Bench(Options(**{field.name: given.get(field.name) for field in fields(Options)}))
 
 
 def test_a_time_limit_ends_a_command_and_what_it_started():
-    child = "import os, time; print(os.getpid(), flush=True); time.sleep(600)"
+    """The child holds the output open, so `follow` can return only once that has ended too."""
+    child = "import time; time.sleep(60); print('survived')"
     parent, lines = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])", []
     assert follow([sys.executable, "-c", parent], 2, lines.append) is None
-    states = [p.info["status"] for p in psutil.process_iter(["status"]) if str(p.pid) in lines]
-    assert lines
-    assert set(states) <= {psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD, psutil.STATUS_RUNNING}  # not asleep
+    assert not lines
     assert follow([sys.executable, "-c", "raise SystemExit(3)"], None) == 3
 
 

@@ -45,7 +45,8 @@ def measure(job: str, size: int) -> dict[str, Row] | None:
         if not line.startswith(MARK):
             log.append(line)
         elif figures := json.loads(line.removeprefix(MARK)):
-            steps[figures.pop("step")] = figures | {"peak_GB": max(peak.bytes / 1e9, figures["peak_GB"])}
+            step = figures.pop("step")
+            steps[step] = figures | {"peak_GB": max(peak.bytes / 1e9, figures["peak_GB"])}
         else:  # a step begins
             peak.bytes = 0
 

@@ -7,6 +7,7 @@ import bpy
 import gpu
 import numpy as np
 
+from splatsmith.addon.blender.pointcloud import to_pointcloud
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.addon.splats import Splats
 from splatsmith.tests.blender.offscreen import in_viewport
@@ -55,13 +56,12 @@ def draw(count: int) -> None:
 
 
 def set_shot(method: str, count: int) -> bpy.types.Scene:
-    """With the shaders compiled, or the worker started."""
-    editing.set_stage(ball(count))
-    scene, splat = render.set_stage(*PICTURE), bpy.context.object
+    """A frame of other splats has compiled the shaders, or started the worker."""
+    editing.set_stage(ball(FEW_SPLATS // 10))
+    scene = render.set_stage(*PICTURE)
     scene.render.engine, scene.splatsmith_render.method = "SPLATSMITH", method
-    splat.hide_render = True
     bpy.ops.render.render()
-    splat.hide_render = False
+    bpy.context.object.data = to_pointcloud(ball(count), "Splats")
     return scene
 
 
