@@ -1,5 +1,6 @@
 """Waiting for other processes. Blender's Python has no psutil, so some of this reads Linux's /proc."""
 
+import sys
 import time
 from pathlib import Path
 
@@ -24,6 +25,10 @@ def _state_and_parent(pid):
 
 def has_ended(pid):
     """In a container, nobody may reap an orphan."""
+    if sys.platform != "linux":
+        import psutil
+
+        return not psutil.pid_exists(pid)
     return _state_and_parent(pid)[0] in (b"Z", b"X")
 
 

@@ -5,7 +5,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import av
 import bpy
 import pytest
 
@@ -57,11 +56,7 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     synthetic.write_capture(folder / "garden")
     solvable.write_photos(folder / "photos", 7)
-    with av.open(folder / "walk.mov", "w") as video:
-        stream = video.add_stream("mpeg4", 2, {"b": "4M"}, width=solvable.SIZE[0], height=solvable.SIZE[1])
-        for frame in solvable.frames(7):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
-        video.mux(stream.encode())
+    solvable.write_video(folder / "walk.mov", 7)
     for name in CAPTURES:
         (folder / name).mkdir(parents=True)
     assert cli.main(["train", f"{folder}/garden", "--output", f"{folder}/garden.ply"]) == 0

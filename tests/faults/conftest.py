@@ -2,12 +2,6 @@ import pytest
 
 from splatsmith.addon.jobs.jobs import TrainJob
 from splatsmith.addon.settings import TrainSettings
-from splatsmith.tests.synthetic import write_capture
-
-
-@pytest.fixture(scope="session")
-def capture(tmp_path_factory):
-    return write_capture(tmp_path_factory.mktemp("capture"), "transforms")
 
 
 @pytest.fixture

@@ -1,22 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from plyfile import PlyData, PlyElement
 
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import read_ply, read_points, write_ply, write_points
-from splatsmith.addon.splats import SH_CONSTANT, Splats
+from splatsmith.addon.splats import SH_CONSTANT
 from splatsmith.addon.splats.blocks import LONG_BLOCK_ROWS
+from splatsmith.tests.splats import scenes
 
 ARRAYS = "positions", "scales", "rotations", "opacities", "harmonics"
-
-
-def random_splats(count=7, degree=1, **extra):
-    random = np.random.default_rng(0)
-    positions, scales, rotations, opacities, harmonics = (
-        random.random((count, *shape), np.float32) for shape in ((3,), (3,), (4,), (), ((degree + 1) ** 2, 3))
-    )
-    rotations /= np.linalg.norm(rotations, axis=1, keepdims=True)
-    return Splats(positions, scales, rotations, opacities, harmonics, **extra)
+random_splats = partial(scenes.random_splats, count=7, degree=1)
 
 
 def element(name, columns):
@@ -48,7 +43,9 @@ def columns(tmp_path):
 
 @pytest.mark.parametrize(("count", "degree"), [(0, 3), (1, 0), (5, 1), (5, 2), (LONG_BLOCK_ROWS + 3, 3), (5, 4)])
 def test_round_trip(path, count, degree):
-    splats = random_splats(count, degree, origin=np.array([500_000.123456, -5.4e6, 1e-7]), antialiased=True)
+    splats = random_splats(
+        count=count, degree=degree, origin=np.array([500_000.123456, -5.4e6, 1e-7]), antialiased=True
+    )
     write_ply(path, splats)
     read = read_ply(path, pytest.fail)
     assert_same(read, splats)

@@ -1,14 +1,11 @@
 """The client with a real worker process."""
 
-import contextlib
 import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from splatsmith.addon.errors import InputError
@@ -19,14 +16,9 @@ from splatsmith.addon.jobs.events import Done, Failure, Figures, Paused, Progres
 from splatsmith.addon.jobs.jobs import TrainJob
 from splatsmith.addon.jobs.wire import encode
 from splatsmith.addon.settings import TrainSettings
-from splatsmith.tests.synthetic import write_capture
+from splatsmith.tests.waiting import has_ended, wait_for
 
 ENDLESS = 1_000_000
-
-
-@pytest.fixture(scope="module")
-def capture(tmp_path_factory):
-    return write_capture(tmp_path_factory.mktemp("capture"), "transforms")
 
 
 @pytest.fixture(scope="module")
@@ -131,10 +123,6 @@ os._exit(0)
 
 def test_even_a_suspended_worker_saves_and_ends_when_its_parent_dies(capture, tmp_path):
     pid = int(subprocess.check_output([sys.executable, "-c", PARENT, encode(job(capture, tmp_path, ENDLESS))]))
-    with contextlib.suppress(psutil.NoSuchProcess):
-        orphan, deadline = psutil.Process(pid), time.monotonic() + 120
-        while orphan.status() != psutil.STATUS_ZOMBIE:  # in a container, nobody may reap it
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+    wait_for(lambda: has_ended(pid))
     assert (tmp_path / "scene.ply.checkpoint").exists()
     assert len(read_ply(tmp_path / "scene.ply"))

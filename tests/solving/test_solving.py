@@ -20,6 +20,7 @@ from splatsmith.addon.worker.capture_input import is_solved, open_capture, unpos
 from splatsmith.addon.worker.cli import main
 from splatsmith.tests.solvable import frames, photograph, walk, write_photos, write_video
 from splatsmith.tests.synthetic import looking_at, write_capture
+from splatsmith.tests.waiting import has_ended, wait_for
 
 SMALL = 160, 120
 # In the order of the walk, which is not theirs.
@@ -206,8 +207,7 @@ def test_a_killed_solve_leaves_no_process_and_is_cleared_away(tmp_path):
         children = solvers(parent.pid)
         parent.kill()
     assert children
-    _, left = psutil.wait_procs(children, 5)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)  # where no init process reaps them
+    wait_for(lambda: all(has_ended(child.pid) for child in children))
     (abandoned,) = folder.parent.iterdir()
     assert abandoned != folder
     os.utime(abandoned, (0, 0))

@@ -8,6 +8,7 @@ from splatsmith.addon.raster import Renderer, open_device
 from splatsmith.addon.splats import Camera
 from splatsmith.addon.splats.transform import joined
 from splatsmith.tests.splats.scenes import balls
+from splatsmith.tests.synthetic import looking_at
 
 
 def sphere(count):
@@ -28,12 +29,7 @@ def room():
 
 
 def looking(position, target=(0, 0, 0), size=96):
-    forward = np.subtract(target, position) / np.linalg.norm(np.subtract(target, position))
-    right = np.cross(forward, [0, 0, 1]) / np.linalg.norm(forward[:2])
-    pose = np.eye(4)
-    pose[:3, :3] = right, np.cross(forward, right), forward
-    pose[:3, 3] = -pose[:3, :3] @ position
-    return Camera(size, size, (size, size), (size / 2, size / 2), pose)
+    return Camera(size, size, (size, size), (size / 2, size / 2), looking_at(position, target))
 
 
 def ring(count=12, start=0.0):

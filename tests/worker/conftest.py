@@ -1,8 +1,10 @@
 import pytest
 
-from splatsmith.tests.synthetic import write_capture
+from splatsmith.addon.worker.cli import main
 
 
-@pytest.fixture(scope="module")
-def capture(tmp_path_factory):
-    return write_capture(tmp_path_factory.mktemp("capture"), "transforms")
+@pytest.fixture
+def splatsmith(capsys, tmp_path, monkeypatch):
+    """Runs the command in an empty folder, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: (main([str(word) for word in words]), *capsys.readouterr())

@@ -16,12 +16,6 @@ QUICK = ["--preset", "paper", "--device", "cpu", "--steps"]
 
 
 @pytest.fixture
-def splatsmith(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *words: (main([str(word) for word in words]), *capsys.readouterr())
-
-
-@pytest.fixture
 def scene(tmp_path):
     def full(*shape):
         return np.full((2, *shape), 0.5, np.float32)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import partial
 
 import av
 import pytest
@@ -9,13 +10,12 @@ from splatsmith.addon.capture import read_capture
 from splatsmith.addon.capture.solving import find_source
 from splatsmith.addon.capture.solving.workspace import publish
 from splatsmith.addon.worker.capture_input import solved_folder
-from splatsmith.addon.worker.cli import main
 from splatsmith.tests.synthetic import write_capture
 
 
 @pytest.fixture
-def info(capsys):
-    return lambda *words: (main(["info", *map(str, words)]), *capsys.readouterr())
+def info(splatsmith):
+    return partial(splatsmith, "info")
 
 
 def test_a_capture_gets_facts_and_warnings(info, tmp_path):
