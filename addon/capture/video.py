@@ -143,15 +143,22 @@ def write_frame(frame: "VideoFrame", footage: Footage, path: Path) -> None:
 
     # Players take untagged HD video for BT.709, and FFmpeg for BT.601.
     untagged_hd = frame.colorspace == UNSPECIFIED and min(frame.width, frame.height) > TALLEST_STANDARD_DEFINITION
-    pixels = frame.reformat(
+    planar = frame.reformat(
         *footage.stored_size,
-        "gbrp16le" if footage.hdr else "rgb24",  # with these flags, FFmpeg overflows in packed 16-bit RGB
+        "gbrp16le" if footage.hdr else "gbrp",  # with these flags, packed RGB is slow, and overflows at 16 bits
         src_colorspace="ITU709" if untagged_hd else None,
         src_color_range=frame.color_range,
         interpolation=Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
         threads=1,
-    ).to_ndarray()
-    picture = Image.fromarray(tone_map(np.asarray(pixels, np.uint16), footage.hdr) if footage.hdr else pixels)
+    )
+    if footage.hdr:
+        picture = Image.fromarray(tone_map(np.asarray(planar.to_ndarray(), np.uint16), footage.hdr))
+    else:
+        green, blue, red = (
+            Image.frombuffer("L", footage.stored_size, np.frombuffer(plane, np.uint8), "raw", "L", plane.line_size, 1)
+            for plane in planar.planes
+        )
+        picture = Image.merge("RGB", (red, green, blue))
     if footage.orientation in SHOWN_FROM_STORED:
         picture = picture.transpose(SHOWN_FROM_STORED[footage.orientation])
     with replacing(path) as stream:
