@@ -5,7 +5,6 @@ import itertools
 import os
 import sys
 import time
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -60,7 +59,7 @@ def working_in(scratch: Path, shown: Path) -> Iterator[None]:
 
 def partial_for(path: Path) -> Path:
     """A new hidden name beside `path`. It is short, since that of `path` may be as long as a name can be."""
-    return path.with_name(f".{_tag(path)}-{uuid.uuid4().hex[:8]}.partial")
+    return path.with_name(f".{_tag(path)}-{os.urandom(4).hex()}.partial")
 
 
 def clear_partials(path: Path) -> None:

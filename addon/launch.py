@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 PACKAGE_FOLDER = Path(__file__).resolve().parent.parent
+PARENT = "SPLATSMITH_PARENT"  # the variable that gives a `blender -c` command Blender's process id
 
 # The folder may have any name and is not on sys.path in Blender. Its parent stays off the path too, since whatever
 # lies beside an installed add-on could shadow a library.

@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..launch import PACKAGE_FOLDER, python_command
+from ..launch import PACKAGE_FOLDER, PARENT, python_command
 
 # What training needs beyond the bundled wheels.
 TRAINING_MODULES = ("torch", "ziglang", "scipy", "psutil")
 TRAINING_COMMANDS = ("train", "render", "eval")
 INSTALL_COMMAND = "blender --online-mode -c splatsmith install-runtime"
 OFFLINE = "SPLATSMITH_OFFLINE"  # the variable that tells a command of Blender's online-access setting
-PARENT = "SPLATSMITH_PARENT"  # and the one that tells it Blender's process id
 
 # Popen's arguments for a process with no window, which a Ctrl+C meant for Blender does not reach.
 IN_BACKGROUND: dict[str, Any]

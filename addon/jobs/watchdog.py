@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 
 from .. import files
+from ..launch import PARENT
 from .reporter import Reporter
-from .runtime import PARENT
 
 TICK_SECONDS = 1.0
 # Patience is counted in ticks and not on the clock, which goes on while the machine sleeps.
