@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..splats import Bytes, Floats, Splats
+from ..splats.blocks import for_each_block, from_blocks
+from ..splats.progress import stage
 from ..splats.subsets import subset, well_formed
 
 SMALLEST_SCALE = math.exp(-20)  # a scale of zero has no logarithm
@@ -19,14 +21,24 @@ LARGEST_COEFFICIENT = 1e4  # far beyond any colour, and its square is safe in fl
 
 def packable(splats: Splats) -> Splats:
     """Without the flaws that a shared range or palette would spread from one splat to others."""
-    with np.errstate(all="ignore"):
-        usable = well_formed(splats)
+    with stage(0, 0.4):
+        usable = from_blocks(len(splats), lambda block: well_formed(subset(splats, block)))
     if not usable.all():
         splats = subset(splats, usable)
-    rotations, harmonics = splats.rotations, splats.harmonics
-    if not -LARGEST_COEFFICIENT <= harmonics.min(initial=0) <= harmonics.max(initial=0) <= LARGEST_COEFFICIENT:
-        harmonics = np.nan_to_num(harmonics, posinf=0, neginf=0).clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
-    rotations = rotations / np.sqrt(np.einsum("ij,ij->i", rotations, rotations))[:, None]
+    harmonics = splats.harmonics
+
+    def is_tame(block: slice) -> bool:
+        return bool(-LARGEST_COEFFICIENT <= harmonics[block].min() <= harmonics[block].max() <= LARGEST_COEFFICIENT)
+
+    def normalised(block: slice) -> Floats:
+        rotations = splats.rotations[block]
+        return np.asarray(rotations / np.sqrt(np.einsum("ij,ij->i", rotations, rotations))[:, None])
+
+    with stage(0.4, 0.8):
+        if not all(for_each_block(len(splats), is_tame)):
+            harmonics = np.nan_to_num(harmonics, posinf=0, neginf=0).clip(-LARGEST_COEFFICIENT, LARGEST_COEFFICIENT)
+    with stage(0.8, 1):
+        rotations = from_blocks(len(splats), normalised)
     return replace(splats, rotations=rotations, opacities=splats.opacities.clip(0, 1), harmonics=harmonics)
 
 

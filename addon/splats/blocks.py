@@ -40,6 +40,14 @@ def for_each_block[Result](count: int, work: Callable[[slice], Result], rows: in
         return [work(block) for block in blocks(count, rows)]
 
 
+def from_blocks[Item: np.generic](count: int, work: Callable[[slice], NDArray[Item]]) -> NDArray[Item]:
+    """The rows that `work` makes of each block, as one array."""
+    empty = work(slice(0, 0))
+    rows = np.empty((count, *empty.shape[1:]), empty.dtype)
+    for_each_block(count, lambda block: np.copyto(rows[block], work(block)), LONG_BLOCK_ROWS)
+    return rows
+
+
 def copy_rows(target: NDArray[Any], source: NDArray[Any]) -> None:
     """`target[:] = source` for short rows that lie apart. NumPy is several times faster if it sees each as one item."""
     if source.dtype == target.dtype and source.strides[-1] == target.strides[-1] == source.itemsize:

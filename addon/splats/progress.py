@@ -3,10 +3,11 @@
 Work fills the stage that it runs in. Progress never goes back, so of several passes in one stage only the first shows.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import accumulate
 
 TOTAL = 100
 
@@ -56,8 +57,9 @@ def stage(start: float, end: float) -> Iterator[None]:
         meter.start, meter.length = outer
 
 
-def counted[Item](items: Collection[Item]) -> Iterator[Item]:
-    """Makes the work on each item an equal stage."""
+def counted[Item](items: Collection[Item], efforts: Iterable[float] | None = None) -> Iterator[Item]:
+    """Makes the work on each item a stage. They are equal, or else as long as their `efforts`."""
+    marks: Sequence[float] = range(len(items) + 1) if efforts is None else [0, *accumulate(efforts)]
     for number, item in enumerate(items):
-        with stage(number / len(items), (number + 1) / len(items)):
+        with stage(marks[number] / marks[-1], marks[number + 1] / marks[-1]):
             yield item

@@ -23,6 +23,10 @@ def test_work_fills_the_stage_that_it_runs_in():
     assert told_during(work) == [0, 50, 60, 70, 80, 90, 100]
 
 
+def test_stages_follow_the_efforts():
+    assert told_during(lambda: list(counted("abc", efforts=[1, 3, 6]))) == [0, 10, 40, 100]
+
+
 def test_progress_never_goes_back_and_is_told_seldom():
     assert told_during(lambda: [list(counted(range(1000))) for _ in range(2)]) == list(range(101))
 

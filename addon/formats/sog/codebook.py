@@ -5,9 +5,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ...splats import Bytes, Doubles, Floats
+from ...splats.blocks import blocks, from_blocks
+from ...splats.progress import stage
 
 ENTRIES = 256
 BINS = 1 << 16
+VALUES_AT_ONCE = 16 * BINS
 CROWD_EXPONENT = 0.75  # under 1, so that rare values, such as the largest scales, are not left to a few entries
 ROUNDS = 32
 FINE_RUNS = 8 * ENTRIES
@@ -21,15 +24,20 @@ def fit_codebook(values: Floats) -> tuple[Floats, Bytes]:
     """
     if values.size == 0:
         return np.zeros(ENTRIES, np.float32), np.zeros(values.shape, np.uint8)
-    places = np.arcsinh(values.ravel())
-    places -= places.min()
-    places /= places.max() or 1
-    bins = (places * (BINS - 1)).astype(np.intp)
-    counts = np.bincount(bins, minlength=BINS)
-    means = np.bincount(bins, values.ravel(), BINS) / np.maximum(counts, 1)
+    flat = values.ravel()
+    low, high = np.arcsinh([flat.min(), flat.max()])
+    bins, counts, sums = np.empty(len(flat), np.uint16), np.zeros(BINS, np.intp), np.zeros(BINS)
+    with stage(0, 0.8):
+        for block in blocks(len(flat), VALUES_AT_ONCE):
+            bins[block] = ((np.arcsinh(flat[block]) - low) / (high - low or 1)).clip(0, 1) * (BINS - 1)
+            counts += np.bincount(bins[block], minlength=BINS)
+            sums += np.bincount(bins[block], flat[block], BINS)
+    means = sums / np.maximum(counts, 1)
     used = means[counts > 0]
     levels = used if len(used) <= ENTRIES else _levels(used, counts[counts > 0])
-    indices = np.searchsorted((levels[1:] + levels[:-1]) / 2, means).astype(np.uint8).take(bins)
+    entries = np.searchsorted((levels[1:] + levels[:-1]) / 2, means).astype(np.uint8)
+    with stage(0.8, 1):
+        indices = from_blocks(len(bins), lambda block: entries.take(bins[block]))
     return np.pad(levels, (0, ENTRIES - len(levels)), "edge").astype(np.float32), indices.reshape(values.shape)
 
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from ...splats import Floats
-from ...splats.blocks import blocks, in_parallel
+from ...splats.blocks import blocks, from_blocks, in_parallel
 from ...splats.progress import counted, stage
 from ...splats.subsets import Indices
 
@@ -25,6 +25,7 @@ SPLIT_REACH = 0.25  # how far a new centre starts from the old one, towards its 
 TILE = 64
 SCORES_AT_ONCE = 1 << 17  # few enough to stay in the cache
 POINTS_AT_ONCE = 1 << 20
+SAMPLE_EFFORT = 1.5  # the time that growing takes over a sample, against labelling as many points: for progress
 
 
 def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Indices]:
@@ -35,29 +36,32 @@ def fit_palette(points: Floats, weights: Floats, size: int) -> tuple[Floats, Ind
     if len(points) <= size:
         return points, np.arange(len(points))
     chosen = np.random.default_rng(0).permutation(len(points))[: SAMPLES_PER_CENTRE * max(size, 4 * CELLS)]
-    sample, sample_weights = _lifted(points[chosen]), weights[chosen]
-    root = sample[:1]
-    with stage(0, 0.05):
-        cells, _ = _grow(sample, sample_weights, root, min(CELLS, math.isqrt(size)))
-    with stage(0.05, 0.4):
+    grown = SAMPLE_EFFORT * len(chosen) / (SAMPLE_EFFORT * len(chosen) + len(points))
+    with stage(0, 0.1 * grown):
+        sample, sample_weights = _lifted(points, chosen), weights[chosen]
+    with stage(0.1 * grown, 0.15 * grown):
+        cells, _ = _grow(sample, sample_weights, sample[:1], min(CELLS, math.isqrt(size)))
+    with stage(0.15 * grown, grown):
         centres, homes = _grow(sample, sample_weights, cells, size)
     del sample
 
     labels, sums = np.empty(len(points), np.intp), np.zeros_like(centres)
-    with stage(0.4, 1):
+    with stage(grown, 1):
         for part in blocks(len(points), POINTS_AT_ONCE):
-            lifted = _lifted(points[part])
-            with stage(0, 0.3):
+            with stage(0, 0.1):
+                lifted = _lifted(points, np.arange(part.start, part.stop))
+            with stage(0.1, 0.3):
                 probes, _ = _nearest(lifted, cells, PROBES)
-            with stage(0.3, 0.9):
+            with stage(0.3, 0.85):
                 labels[part], _ = _search(lifted, probes, centres, homes)
-            sums += _sums(lifted, weights[part], labels[part], len(centres))
+            with stage(0.85, 1):
+                sums += _sums(lifted, weights[part], labels[part], len(centres))
     used = sums[:, -1] > 0
     return sums[used, :-1] / sums[used, -1:], (np.cumsum(used) - 1)[labels]
 
 
-def _lifted(points: Floats) -> Floats:
-    return np.concatenate([points, np.ones((len(points), 1), np.float32)], axis=1)
+def _lifted(points: Floats, rows: Indices) -> Floats:
+    return from_blocks(len(rows), lambda block: np.pad(points[rows[block]], ((0, 0), (0, 1)), constant_values=1))
 
 
 def _grow(points: Floats, weights: Floats, cells: Floats, size: int) -> tuple[Floats, Indices]:
@@ -66,10 +70,13 @@ def _grow(points: Floats, weights: Floats, cells: Floats, size: int) -> tuple[Fl
     with stage(0, 0):  # the rounds take far longer
         probes, _ = _nearest(points, cells, 1)
     lengths = np.einsum("ij,ij->i", points, points) - 1
-    for wanted in counted(_sizes(len(cells), size)):
+    sizes = _sizes(len(cells), size)
+    for wanted in counted(sizes, efforts=sizes):
         part = slice(SAMPLES_PER_CENTRE * max(wanted, 4 * CELLS))
-        labels, scores = _search(points[part], probes[part], centres, homes)
-        sums = _sums(points[part], weights[part], labels, len(centres))
+        with stage(0, 0.6):
+            labels, scores = _search(points[part], probes[part], centres, homes)
+        with stage(0.6, 0.9):
+            sums = _sums(points[part], weights[part], labels, len(centres))
         np.divide(sums, sums[:, -1:], out=centres, where=sums[:, -1:] > 0)
         costs = weights[part] * (lengths[part] - 2 * scores)
         parents, members = _worst(labels, costs, wanted - len(centres))
@@ -140,7 +147,7 @@ def _sums(points: Floats, weights: Floats, labels: Indices, size: int) -> Floats
     """The weighted sum of each cluster's points."""
     sums = np.zeros((size, points.shape[1]), np.float32)
     order = np.argsort(labels.astype(np.uint16), kind="stable")
-    for rows in np.array_split(order, len(order) * points.shape[1] // SCORES_AT_ONCE + 1):
+    for rows in counted(np.array_split(order, len(order) * points.shape[1] // SCORES_AT_ONCE + 1)):
         clusters = labels[rows]
         starts = np.flatnonzero(np.diff(clusters, prepend=-1))
         sums[clusters[starts]] += np.add.reduceat(points.take(rows, 0) * weights[rows, None], starts)

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import zipfile
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 from PIL import Image, WebPImagePlugin
 
 from ...files import replacing
-from ...splats import Bytes, Floats, Splats
-from ...splats.blocks import THREADS
+from ...splats import Bytes, Doubles, Floats, Splats
+from ...splats.blocks import THREADS, from_blocks
 from ...splats.morton import morton_codes
-from ...splats.progress import stage
+from ...splats.progress import counted, stage
+from ...splats.subsets import subset
 from ..packing import log_scales, packable, smallest_three
 from ..values import nearest_bytes
 from .codebook import fit_codebook
@@ -31,7 +33,7 @@ ROUNDING_SHARE = 0.08  # what rounding the palette may add to the squared error 
 
 def write_sog(path: Path, splats: Splats) -> None:
     """Writes a zip. The splats are reordered, so that neighbouring pixels are alike."""
-    with stage(0, 0.05):
+    with stage(0, 0.04):
         splats = packable(splats)
     version = 3 if splats.sh_degree > 3 else 2
     meta: dict[str, Any] = {"version": version, "asset": {"generator": "Splatsmith"}, "count": len(splats)}
@@ -40,55 +42,69 @@ def write_sog(path: Path, splats: Splats) -> None:
     extras = {"offset": splats.origin if splats.origin.any() else None, "up": splats.up}
     meta["extras"] = {name: vector.tolist() for name, vector in extras.items() if vector is not None}
 
-    levels, meta["means"] = _position_levels(splats.positions)
-    order = np.argsort(morton_codes(levels))
-    files: dict[str, Future[bytes]] = {}
+    with stage(0.04, 0.07):
+        levels, meta["means"] = _position_levels(splats)
+    with stage(0.07, 0.09):
+        codes = from_blocks(len(levels), lambda block: morton_codes(levels[block]))
+    order, files = codes.argsort(), dict[str, Future[bytes]]()
     with ThreadPoolExecutor(THREADS) as pool:
 
         def add(group: str, name: str, pixels: Bytes) -> None:
             meta.setdefault(group, {}).setdefault("files", []).append(f"{name}.webp")
-            files[f"{name}.webp"] = pool.submit(_webp, pixels if pixels.ndim == 3 else _square(pixels.take(order, 0)))
+            files[f"{name}.webp"] = pool.submit(
+                lambda: _webp(pixels if pixels.ndim == 3 else _square(pixels.take(order, 0)))
+            )
 
         add("means", "means_l", levels.astype(np.uint8))
         add("means", "means_u", (levels >> 8).astype(np.uint8))
-        with stage(0.1, 0.15):
-            add("quats", "quats", _turns(splats.rotations) if version == 3 else _tagged(splats.rotations))
-        with stage(0.15, 0.2):
-            meta["scales"], indices = _coded(log_scales(splats))
-            add("scales", "scales", indices)
-        meta["sh0"], indices = _coded(splats.harmonics[:, 0])
+        with stage(0.11, 0.15):
+            add("quats", "quats", _of_all(splats, _turns if version == 3 else _tagged))
+        with stage(0.15, 0.17):
+            logs = _of_all(splats, log_scales)
+        with stage(0.17, 0.22):
+            meta["scales"], indices = _coded(logs)
+        add("scales", "scales", indices)
+        with stage(0.22, 0.27):
+            meta["sh0"], indices = _coded(splats.harmonics[:, 0])
         alphas = OPAQUE * np.sqrt(splats.opacities) if version == 3 else 255 * splats.opacities
         add("sh0", "sh0", np.column_stack([indices, nearest_bytes(alphas)]))
         if splats.sh_degree:
-            with stage(0.25, 0.95):
+            with stage(0.28, 0.96):
                 meta["shN"], centres, labels = _palette(splats)
             add("shN", "shN_centroids", centres)
             add("shN", "shN_labels", labels)
+        with stage(0.96 if splats.sh_degree else 0.28, 0.99):
+            contents = {name: files[name].result() for name in counted(files)}
 
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same splats give the same file.
         archive.writestr(zipfile.ZipInfo(META), json.dumps(meta, separators=(",", ":")))
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content.result())
+        for name, content in contents.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
 
 
-def _position_levels(positions: Floats) -> tuple[NDArray[np.uint16], dict[str, Any]]:
-    levels, ranges = np.empty(positions.shape, np.uint16), []
-    for axis in range(3):
-        logs = np.copysign(np.log1p(np.abs(positions[:, axis]), dtype=np.float64), positions[:, axis])
-        low, high = (logs.min(), logs.max()) if len(logs) else (0.0, 0.0)
-        levels[:, axis] = (logs - low) * (POSITION_LEVELS / (high - low or 1)) + 0.5
-        ranges.append((low, high))
-    return levels, dict(zip(("mins", "maxs"), np.transpose(ranges).tolist(), strict=True))
+def _of_all[Item: np.generic](splats: Splats, work: Callable[[Splats], NDArray[Item]]) -> NDArray[Item]:
+    return from_blocks(len(splats), lambda block: work(subset(splats, block)))
 
 
-def _tagged(rotations: Floats) -> Bytes:
-    largest, others = smallest_three(rotations)
+def _position_levels(splats: Splats) -> tuple[NDArray[np.uint16], dict[str, Any]]:
+    def logs(positions: Floats) -> Doubles:
+        return np.asarray(np.copysign(np.log1p(np.abs(positions), dtype=np.float64), positions))
+
+    low, high = logs(splats.bounds) if len(splats) else np.zeros((2, 3))
+    steps = POSITION_LEVELS / np.where(high > low, high - low, 1)
+    levels = _of_all(splats, lambda part: ((logs(part.positions) - low) * steps + 0.5).astype(np.uint16))
+    return levels, {"mins": low.tolist(), "maxs": high.tolist()}
+
+
+def _tagged(splats: Splats) -> Bytes:
+    largest, others = smallest_three(splats.rotations)
     return np.column_stack([*nearest_bytes((others.T + 1) * 127.5), FIRST_TAG + largest])
 
 
-def _turns(rotations: Floats) -> Bytes:
+def _turns(splats: Splats) -> Bytes:
     """The exponential map: the axis, scaled so that a half turn has length 1."""
+    rotations = splats.rotations
     half_angles = np.arccos(np.abs(rotations[:, :1]).clip(0, 1))
     turns = rotations[:, 1:] * np.copysign(2 / math.pi / np.sinc(half_angles / math.pi), rotations[:, :1])
     return nearest_bytes(NO_TURN + HALF_TURN * turns)
@@ -104,7 +120,10 @@ def _palette(splats: Splats) -> tuple[dict[str, Any], Bytes, Bytes]:
     coefficients = splats.harmonics.shape[1] - 1
     points = splats.harmonics[:, 1:].reshape(len(splats), 3 * coefficients)
     size = min(LARGEST_PALETTE, 1 << max(len(splats).bit_length() - 1, 0))
-    centres, labels = fit_palette(points, _prominence(splats), size)
+    with stage(0, 0.01):
+        weights = _of_all(splats, _prominence)
+    with stage(0.01, 0.98):
+        centres, labels = fit_palette(points, weights, size)
     # Fewer distinct values take fewer bits.
     sample = slice(None, None, len(points) // LARGEST_PALETTE + 1)
     if (errors := points[sample] - centres[labels[sample]]).any():
