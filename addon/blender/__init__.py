@@ -1,4 +1,8 @@
-"""Everything that imports bpy or gpu, one module or folder a feature."""
+"""Everything that imports bpy or gpu, one module or folder a feature.
+
+Blender waits for the modules that register something, and for all that they import at their top. So those do without
+NumPy and the job client, and import the modules that do their work when they are first called.
+"""
 
 from .parts import registration
 
@@ -13,7 +17,7 @@ FEATURES = [
     "splat_files",
     "loss_curve",
     "panels",
-    "drawing",
+    "updates",
     "viewport",
     "editing",
     "camera_tools",

@@ -2,13 +2,14 @@
 
 import bpy
 
-from ..jobs import runtime
 from . import preferences
 
 _handles: list[object] = []
 
 
 def _run(arguments: list[str]) -> int:
+    from ..jobs import runtime
+
     return runtime.run_command_line(arguments, preferences.chosen_python(), bpy.app.online_access)
 
 

@@ -1,13 +1,16 @@
 """The loss curve, as an icon: the only kind of picture that a panel can hold."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import bpy
 import bpy.utils.previews
-import numpy as np
 
-from ..jobs.events import Figures
-from ..splats import Floats
+if TYPE_CHECKING:
+    from ..jobs.events import Figures
+    from ..splats import Floats
 
 SIZE = 128
 MARGIN = 6
@@ -19,6 +22,8 @@ _collections: list[bpy.utils.previews.ImagePreviewCollection] = []
 
 def coverage(figures: Sequence[Figures]) -> Floats:
     """How much of each pixel (SIZE, SIZE), bottom row first, the curve covers. The loss is on a logarithmic scale."""
+    import numpy as np
+
     known = np.array([(each.step, each.loss) for each in figures if 0 < each.loss < np.inf])
     if len(known) < 2:
         return np.zeros((SIZE, SIZE), np.float32)
@@ -36,7 +41,7 @@ def icon(context: bpy.types.Context, figures: Sequence[Figures]) -> int:
     preview = _collections[0].get("loss") or _collections[0].new("loss")
     colour = context.preferences.themes[0].user_interface.wcol_box.text
     preview.image_size = SIZE, SIZE
-    preview.image_pixels_float.foreach_set((coverage(figures)[..., None] * np.array([*colour, 1], np.float32)).ravel())
+    preview.image_pixels_float.foreach_set((coverage(figures)[..., None] * [*colour, 1]).astype("float32").ravel())
     return int(preview.icon_id)
 
 

@@ -9,11 +9,9 @@ import bpy
 from ..errors import InputError
 from ..settings import TrainSettings
 from . import loss_curve, preferences, widgets
-from .background import runner, state, trainer
-from .captures import photos, tally, tree
+from .background import state, trainer
+from .captures import tally, tree
 from .parts import additions
-from .splat_files import current_splat
-from .train import runs
 
 
 class Sidebar(bpy.types.Panel):
@@ -72,18 +70,20 @@ class SPLATSMITH_PT_capture(Sidebar):
         if shown and context.space_data.region_3d.view_perspective == "CAMERA":
             row = column.row(align=True)
             for text, photo in ("Photo", True), ("Splat", False):
-                row.operator("splatsmith.flip", text=text, depress=photos.is_shown(camera) == photo).photo = photo
+                row.operator("splatsmith.flip", text=text, depress=tree.shows_photo(camera) == photo).photo = photo
 
 
 class SPLATSMITH_PT_train(Sidebar):
     bl_label = "Train"
 
     def draw(self, context: bpy.types.Context) -> None:
+        from .installing import draw_runtime
+
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         if state.running and state.running.trains:
             self._draw_training(context, state.running)
-        elif python := preferences.draw_runtime(context, layout):
+        elif python := draw_runtime(context, layout):
             _draw_settings(context, layout, advanced=False)
             self._draw_buttons(context, chosen := tally.current(context))
             if chosen:
@@ -91,6 +91,8 @@ class SPLATSMITH_PT_train(Sidebar):
         widgets.messages(context, layout, "train")
 
     def _draw_buttons(self, context: bpy.types.Context, chosen: tally.Tally | None) -> None:
+        from .train import runs
+
         column = self.layout.column(align=True)
         widgets.main_button(column, "splatsmith.train", icon="PLAY")
         with contextlib.suppress(InputError):  # Train Splat reports it
@@ -125,13 +127,13 @@ class SPLATSMITH_PT_result(Sidebar):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, result = self.layout, {}
-        if splat := current_splat(context):
+        if splat := tree.current_splat(context):
             column, result = layout.column(align=True), splat.get(tree.RESULT, {})
             widgets.fact(column, "Name", splat.name)
             widgets.fact(column, "Splats", f"{len(splat.data.points):,}")
             if "training_seconds" in result:
                 ending = ", stopped" if result.get("stopped") else ""
-                widgets.fact(column, "Time", runner.clock(result["training_seconds"]) + ending)
+                widgets.fact(column, "Time", state.clock(result["training_seconds"]) + ending)
             if "psnr" in result:
                 widgets.fact(column, "Held Out", f"{result['psnr']:.1f} dB")
         row = layout.row(align=True)

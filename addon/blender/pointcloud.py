@@ -1,7 +1,5 @@
-"""Splats as point clouds, in the attributes that Blender 5.3 uses for its own."""
+"""Splats to and from point clouds."""
 
-import itertools
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,29 +12,20 @@ from ..splats.blocks import copy_rows
 from ..splats.harmonics import by_term
 from ..splats.progress import counted, stage
 from . import attributes
-
-FORMAT_VERSION = 1
-# Blender takes longer over points of no size than we do over the splats, and only this display leaves them out.
-DISPLAY_TYPE = "BOUNDS"
-
-# Custom properties of the point cloud.
-VERSION = "splatsmith_version"
-ORIGIN = "splatsmith_origin"
-ANTIALIASED = "splatsmith_antialiased"
-UP = "splatsmith_up"
-
-BASE = "radiance:base"  # the constant term of the harmonics, then opacity
-HARMONIC = "radiance:sh_{}"  # the other terms, from 0
-REQUIRED = {"position": "FLOAT_VECTOR", "scale": "FLOAT_VECTOR", "rotation": "QUATERNION", BASE: "FLOAT4"}
-
-
-def holds_splats(cloud: bpy.types.PointCloud) -> bool:
-    return all(_has(cloud, name, kind) for name, kind in REQUIRED.items())
-
-
-def is_splat(object: bpy.types.Object | None) -> bool:
-    """Whether the object holds splats, ours or Blender's."""
-    return object is not None and object.type == "POINTCLOUD" and holds_splats(object.data)
+from .schema import (
+    ANTIALIASED,
+    BASE,
+    DISPLAY_TYPE,
+    FORMAT_VERSION,
+    HARMONIC,
+    ORIGIN,
+    REQUIRED,
+    UP,
+    VERSION,
+    holds_splats,
+    is_splat,
+    sh_degree,
+)
 
 
 def to_object(splats: Splats, name: str) -> bpy.types.Object:
@@ -124,22 +113,6 @@ def stored_fields(cloud: bpy.types.PointCloud) -> dict[str, Any]:
         "antialiased": bool(cloud.get(ANTIALIASED, False)),
         "up": np.array(cloud[UP], np.float64) if UP in cloud else None,
     }
-
-
-def harmonic_names(cloud: bpy.types.PointCloud) -> list[str]:
-    """Of the terms after the constant one."""
-    names = map(HARMONIC.format, itertools.count())
-    return list(itertools.takewhile(lambda name: _has(cloud, name, "FLOAT_VECTOR"), names))
-
-
-def sh_degree(cloud: bpy.types.PointCloud) -> int:
-    """Only whole bands count."""
-    return math.isqrt(1 + len(harmonic_names(cloud))) - 1
-
-
-def _has(cloud: bpy.types.PointCloud, name: str, kind: str) -> bool:
-    attribute = cloud.attributes.get(name)
-    return attribute is not None and attribute.data_type == kind
 
 
 def write_attribute(cloud: bpy.types.PointCloud, name: str, kind: str, values: Floats | Doubles) -> None:

@@ -1,23 +1,17 @@
-"""The add-on's preferences, and installing the training runtime.
+"""The add-on's preferences, and the operators that install the training runtime.
 
 The interpreter is a preference and not a property of the scene, so that opening a .blend never chooses a program.
 """
 
-from functools import partial
 from pathlib import Path
 
 import bpy
 
-from ..errors import InputError
-from ..jobs import client, installer, runtime
-from ..jobs.plans import Plan, Request, make_plan
 from . import objects, properties, widgets
-from .background import state, trainer
+from .background import state
 from .background.operators import JobOperator
 
 ADDON = __name__.removesuffix(".addon.blender.preferences")
-
-_enquiry: installer.Installation | None = None  # its plan is what the user is offered
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -35,6 +29,9 @@ class Preferences(bpy.types.AddonPreferences):
     )
 
     def draw(self, context: bpy.types.Context) -> None:
+        from ..jobs import runtime
+        from .installing import draw_runtime
+
         layout = self.layout
         layout.use_property_split = True
         layout.prop(self, "results", placeholder=str(results_folder()))
@@ -55,17 +52,9 @@ class SPLATSMITH_OT_install_runtime(JobOperator):
     accept: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        global _enquiry
-        if not bpy.app.online_access:
-            raise InputError("Installing needs Allow Online Access, in Preferences > System > Network")
-        offer, _enquiry = _offer(), None
-        if self.accept and offer:
-            task = installer.Installation(partial(installer.install, offer))
-        elif self.clicked:
-            task = _enquiry = installer.Installation(partial(make_plan, Request()))
-        else:
-            task = installer.Installation(partial(installer.plan_and_install, Request()))
-        return state.Activity(self.kind, task)
+        from . import installing
+
+        return installing.start_online(self.accept, ask_first=self.clicked)
 
 
 class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
@@ -82,8 +71,9 @@ class SPLATSMITH_OT_install_runtime_from_folder(JobOperator):
         return {"RUNNING_MODAL"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        request = Request(objects.absolute(self.directory))
-        return state.Activity(self.kind, installer.Installation(partial(installer.plan_and_install, request)))
+        from . import installing
+
+        return installing.start_from_folder(objects.absolute(self.directory))
 
 
 class SPLATSMITH_OT_remove_runtime(JobOperator):
@@ -97,9 +87,9 @@ class SPLATSMITH_OT_remove_runtime(JobOperator):
         return set(context.window_manager.invoke_confirm(self, event))
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        trainer.close()
-        client.close_workers(wait=10)
-        return state.Activity(self.kind, installer.Installation(installer.remove))
+        from . import installing
+
+        return installing.start_removal()
 
 
 def chosen_python() -> str:
@@ -107,43 +97,9 @@ def chosen_python() -> str:
 
 
 def results_folder() -> Path:
+    from ..jobs import runtime
+
     return Path(_path("results") or runtime.home() / "results").expanduser().absolute()
-
-
-def draw_runtime(context: bpy.types.Context, layout: bpy.types.UILayout) -> Path | None:
-    """Returns the interpreter that trains, or shows how to get one."""
-    try:
-        python = runtime.find_python(chosen_python())
-    except InputError as error:
-        widgets.paragraph(context, layout.box(), f"{error}. Choose another in the add-on's preferences", "ERROR")
-        return None
-    if state.running and state.running.kind == "install":
-        widgets.progress(layout, state.running)
-    elif python is None:
-        _draw_install(context, layout)
-    widgets.messages(context, layout, "install")
-    return python
-
-
-def _draw_install(context: bpy.types.Context, layout: bpy.types.UILayout) -> None:
-    offer = _offer()
-    text = f"{installer.describe(offer)} {offer.remark}" if offer else "Training needs a one-time download."
-    widgets.paragraph(context, layout, text)
-    row = layout.row(align=True)
-    row.scale_y, row.enabled = 1.5, bpy.app.online_access
-    if offer:
-        label = f"Download {installer.in_words(installer.download_size(offer))}"
-        row.operator("splatsmith.install_runtime", text=label, icon="IMPORT").accept = True
-        row.operator("splatsmith.install_runtime", text="", icon="FILE_REFRESH")
-    else:
-        row.operator("splatsmith.install_runtime", icon="IMPORT")
-    if not bpy.app.online_access:
-        layout.operator("extensions.userpref_allow_online", text="Allow Online Access", icon="INTERNET")
-    layout.operator("splatsmith.install_runtime_from_folder", icon="FILE_FOLDER")
-
-
-def _offer() -> Plan | None:
-    return _enquiry.plan if _enquiry else None
 
 
 def _path(name: str) -> str:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..splats import Doubles, Splats
-from . import pointcloud
+from . import pointcloud, schema
 
 SNAP = 1e-5  # Blender's matrices are float32, and come from angles
 
@@ -29,7 +29,7 @@ def shown_by(owners: Collection[bpy.types.Object], depsgraph: bpy.types.Depsgrap
     found: dict[tuple[int, int], Shown] = {}
 
     def add(owner: bpy.types.Object, evaluated: bpy.types.Object, matrix: Doubles) -> None:
-        if pointcloud.is_splat(evaluated):
+        if schema.is_splat(evaluated):
             key = owner.session_uid, evaluated.data.as_pointer()
             if key not in found:
                 splats = pointcloud.from_evaluated(evaluated.data, evaluated.original)

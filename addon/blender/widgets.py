@@ -4,7 +4,7 @@ import textwrap
 
 import bpy
 
-from .background import runner, state
+from .background import state
 
 CHARACTER_WIDTH = 6.4  # pixels at a scale of 1: a little over the interface font's mean
 MARGINS = 60
@@ -43,7 +43,7 @@ def progress(layout: bpy.types.UILayout, activity: state.Activity) -> None:
     bar = layout.row()
     bar.scale_y = 1.5
     done = activity.progress.done / max(1, activity.progress.total) if activity.progress else 0
-    bar.progress(factor=done, text=runner.describe(activity), translate=False)
+    bar.progress(factor=done, text=activity.describe(), translate=False)
     buttons = layout.row(align=True)
     if activity.trains:
         text, icon = ("Continue", "PLAY") if activity.paused else ("Pause", "PAUSE")

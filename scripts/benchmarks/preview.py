@@ -12,7 +12,7 @@ from functools import partial
 import bpy
 
 from splatsmith.addon.blender.background import runner, state
-from splatsmith.addon.blender.viewport.previews import previews
+from splatsmith.addon.blender.viewport.kept import previews
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.tests.blender.clicking import click
 from splatsmith.tests.blender.offscreen import in_viewport

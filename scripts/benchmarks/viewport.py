@@ -12,7 +12,8 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from splatsmith.addon.blender.pointcloud import DISPLAY_TYPE, to_pointcloud
+from splatsmith.addon.blender.pointcloud import to_pointcloud
+from splatsmith.addon.blender.schema import DISPLAY_TYPE
 from splatsmith.addon.blender.viewport import handler
 from splatsmith.addon.blender.viewport.select import splat_at
 from splatsmith.addon.splats import Splats

@@ -7,7 +7,7 @@ from PIL import Image
 
 from splatsmith.addon.blender import cameras
 from splatsmith.addon.blender.pointcloud import to_pointcloud
-from splatsmith.addon.blender.render import show_photo_colours
+from splatsmith.addon.blender.render.colour import show_photo_colours
 from splatsmith.addon.splats import Camera
 from splatsmith.tests.blender.offscreen import FROM_ABOVE
 from splatsmith.tests.splats.scenes import balls

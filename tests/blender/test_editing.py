@@ -9,10 +9,11 @@ from mathutils import Matrix
 from PIL import Image
 
 from splatsmith.addon.blender import attributes
-from splatsmith.addon.blender.captures import tree
-from splatsmith.addon.blender.drawing import drawn_by_blender
-from splatsmith.addon.blender.editing import capture_from_object, cleaning
+from splatsmith.addon.blender.captures import building, tree
+from splatsmith.addon.blender.editing import cleaning
+from splatsmith.addon.blender.editing.capture_link import capture_from_object
 from splatsmith.addon.blender.pointcloud import from_pointcloud, to_object
+from splatsmith.addon.blender.schema import drawn_by_blender
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.addon.splats.colour import graded
@@ -192,7 +193,7 @@ def test_a_trained_splat_stays_related_to_its_capture(tmp_path, monkeypatch):
     OURS.import_capture(filepath=str(tmp_path))
     parent, trained = bpy.context.object, to_object(replace(SPLATS, origin=PLACE), "Splats")
     trained[tree.RESULT] = {}
-    tree.add_splat(parent, trained)
+    building.add_splat(parent, trained)
     expected = frames["0.jpg"].project(SPLATS.positions[:-1] + PLACE)
 
     def spy(splats, cameras, strength):

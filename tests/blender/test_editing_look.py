@@ -9,9 +9,10 @@ import pytest
 from mathutils import Matrix
 
 from splatsmith.addon.blender import attributes, editing
-from splatsmith.addon.blender.drawing import Renderer, drawn_by_blender
-from splatsmith.addon.blender.editing import watch
+from splatsmith.addon.blender.drawing import Renderer
+from splatsmith.addon.blender.editing import watcher
 from splatsmith.addon.blender.pointcloud import from_pointcloud
+from splatsmith.addon.blender.schema import drawn_by_blender
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.addon.splats.subsets import subset
@@ -215,11 +216,11 @@ def test_shapes_wait_for_the_end_of_a_drag(monkeypatch):
     object = add(SPLATS)
     edit(object, HALF)
     with monkeypatch.context() as patch:  # without a window there are no modal operators
-        patch.setattr(watch, "_is_dragging", lambda: True)
+        patch.setattr(watcher, "_is_dragging", lambda: True)
         for _ in range(2):
             bpy.ops.transform.resize(value=(2, 2, 2))
         assert (from_pointcloud(object.data).scales == SPLATS.scales).all()
-    watch._after_drag()
+    watcher._after_drag()
     bpy.context.view_layer.update()
     assert from_pointcloud(object.data).scales[HALF] == pytest.approx(4 * SPLATS.scales[HALF], rel=1e-4)
 

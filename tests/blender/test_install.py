@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from splatsmith.addon.blender import preferences
+from splatsmith.addon.blender import installing
 from splatsmith.addon.jobs import runtime
 from splatsmith.tests.blender.clicking import click, run_timer
 from splatsmith.tests.tiny_index import tiny_runtime
@@ -25,7 +25,7 @@ def online(addon):
 def test_a_click_shows_the_size_and_the_next_installs(index, online):
     click(bpy.ops.splatsmith.install_runtime)
     run_timer()
-    assert preferences._offer().size > 3_000_000
+    assert installing._offer().size > 3_000_000
     assert not runtime.folder().exists()
     click(bpy.ops.splatsmith.install_runtime, accept=True)
     run_timer()

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.blender import pointcloud, schema
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.splats import Splats
 
@@ -25,7 +25,7 @@ def test_splats_survive_a_saved_file(count, degree, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
 
     object = bpy.data.objects["Splat"]
-    assert pointcloud.is_splat(object)
+    assert schema.is_splat(object)
     for cloud in object.data, object.evaluated_get(bpy.context.evaluated_depsgraph_get()).data:
         for name, value in vars(pointcloud.from_pointcloud(cloud)).items():
             np.testing.assert_array_equal(value, getattr(splats, name), name)
@@ -33,15 +33,15 @@ def test_splats_survive_a_saved_file(count, degree, tmp_path):
 
 def test_other_objects_are_not_splats():
     bpy.ops.object.pointcloud_random_add()
-    assert not pointcloud.is_splat(bpy.context.object)
+    assert not schema.is_splat(bpy.context.object)
     with pytest.raises(InputError, match="plain point cloud"):
         pointcloud.from_pointcloud(bpy.context.object.data)
-    assert not pointcloud.is_splat(bpy.data.objects.new("Empty", None))
-    assert not pointcloud.is_splat(None)
+    assert not schema.is_splat(bpy.data.objects.new("Empty", None))
+    assert not schema.is_splat(None)
 
 
 def test_a_newer_format_is_refused():
     cloud = pointcloud.to_pointcloud(some_splats(1, 0), "Splat")
-    cloud[pointcloud.VERSION] += 1
+    cloud[schema.VERSION] += 1
     with pytest.raises(InputError, match="newer"):
         pointcloud.from_pointcloud(cloud)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
-from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.blender import pointcloud, schema
 from splatsmith.addon.blender.splat_files import SPLATSMITH_OT_export_splats
 from splatsmith.addon.formats.any_format import read_splats, write_splats
 from splatsmith.addon.formats.ply import read_ply, write_ply, write_points
@@ -36,7 +36,7 @@ def ply(tmp_path):
 def test_import_then_export_gives_the_same_splats(ply, tmp_path):
     bpy.ops.splatsmith.import_splats(filepath=str(ply))
     assert bpy.context.object.name == "Blüte 1"
-    assert pointcloud.is_splat(bpy.context.object)
+    assert schema.is_splat(bpy.context.object)
     assert bpy.context.object.display_type == "BOUNDS"
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     bpy.ops.splatsmith.export_splats(filepath="//again.ply")
@@ -236,7 +236,7 @@ def test_blenders_importers_see_what_ours_sees_and_their_splats_are_exported(tmp
         ".usdc": bpy.ops.wm.usd_import,
     }
     importers[suffix](filepath=str(tmp_path / f"out{suffix}"))
-    [object] = filter(pointcloud.is_splat, bpy.data.objects)
+    [object] = filter(schema.is_splat, bpy.data.objects)
     assert object.data.type == "GAUSSIAN_SPLAT"
     theirs = in_world(object)
     assert covariances(theirs) == pytest.approx(covariances(ours), abs=1e-6)  # it may name the axes in another order

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import splatsmith
-from splatsmith.addon.blender import loss_curve, pointcloud, preferences
+from splatsmith.addon.blender import loss_curve, pointcloud, preferences, schema
 from splatsmith.addon.blender.background import state
-from splatsmith.addon.blender.captures import tree
-from splatsmith.addon.blender.viewport.previews import previews
+from splatsmith.addon.blender.captures import building, tree
+from splatsmith.addon.blender.viewport.kept import previews
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.formats.snapshot import read_snapshot
 from splatsmith.addon.jobs import runtime
@@ -32,7 +32,7 @@ def capture(addon, tmp_path):
 
 
 def splats_in_scene():
-    return [object for object in bpy.context.scene.objects if pointcloud.is_splat(object)]
+    return [object for object in bpy.context.scene.objects if schema.is_splat(object)]
 
 
 def run_to_step(step):
@@ -154,7 +154,7 @@ def test_the_splat_grows_in_place_of_the_last_result(capture):
     run_timer()
     assert not previews
     twin[tree.RESULT] = {}
-    tree.replace_splats(parent, twin)
+    building.replace_splats(parent, twin)
     assert difference(viewport_picture(), live) < 0.02
 
     with in_viewport():

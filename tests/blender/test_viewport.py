@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from splatsmith.addon.blender import viewport
 from splatsmith.addon.blender.drawing import Gatherer, Renderer, sorting, upload
 from splatsmith.addon.blender.pointcloud import to_pointcloud
-from splatsmith.addon.blender.viewport import handler
-from splatsmith.addon.blender.viewport.select import splat_at
+from splatsmith.addon.blender.viewport import kept
+from splatsmith.addon.blender.viewport.picking import splat_at
+from splatsmith.addon.blender.viewport.previews import hide_preview, show_preview
 from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import write_ply
@@ -74,7 +74,7 @@ def gathered(gatherer):
 
 def test_nothing_is_made_on_the_gpu_without_splats():
     assert not viewport_picture().any()
-    assert not handler.canvases
+    assert not kept.canvases
 
 
 def test_the_look_follows_an_object_and_its_parent(expected):
@@ -205,12 +205,12 @@ def test_splats_show_through_meshes_in_xray():
 
 def test_a_preview_is_sorted_with_the_scene_and_leaves_no_data(expected):
     live = random_splats(seed=1)
-    viewport.show_preview("run", live, MAPS["scaled"])
+    show_preview("run", live, MAPS["scaled"])
     assert psnr(viewport_picture(), expected(layer(live, MAPS["scaled"]))) > 45
     assert not bpy.data.pointclouds
     add(SPLATS)
     assert psnr(viewport_picture(), expected(layer(SPLATS), layer(live, MAPS["scaled"]))) > 45
-    viewport.hide_preview("run")
+    hide_preview("run")
     assert psnr(viewport_picture(), expected(layer(SPLATS))) > 45
 
 
@@ -245,7 +245,7 @@ def test_selection_shows_in_edit_mode_only():
 def test_a_click_finds_the_nearest_selectable_object():
     far, near = add(balls([(0, 0, 0)], [RED], size=0.5)), add(balls([(0, 0.6, 1)], [BLUE], size=0.1))
     viewport_picture()
-    (canvas,) = handler.canvases.values()
+    (canvas,) = kept.canvases.values()
     assert splat_at(canvas, 45, HEIGHT - 34) == (far, pytest.approx(4, abs=0.01))
     assert splat_at(canvas, 45, HEIGHT - 13)[0] == near
     assert splat_at(canvas, 2, 2)[0] is None

@@ -1,16 +1,14 @@
 """Running a job beside Blender's interface, one at a time."""
 
-import bpy
-
 from ..parts import additions
-from . import operators, runner, state, trainer
+from . import operators, state, trainer
 
 
 def _leave_file(*_: object) -> None:
     """A result belongs to the file that asked for it. Stopped training can be resumed from there."""
     if state.running and state.running.deliver:
         state.running.deliver = None
-        runner.stop()
+        state.running.stop()
     state.messages.clear()
 
 
@@ -22,10 +20,10 @@ register, _remove = additions(
 
 def unregister() -> None:
     """Blender also calls this when it quits."""
-    if bpy.app.timers.is_registered(runner.tick):
-        bpy.app.timers.unregister(runner.tick)
-    runner.stop()
+    if state.running:
+        from . import runner
+
+        runner.abandon()
     trainer.close()
-    runner.forget()
     state.messages.clear()
     _remove()

@@ -5,9 +5,7 @@ from typing import ClassVar
 import bpy
 
 from ...errors import InputError
-from ...jobs.client import Worker
-from .. import indicator
-from . import runner, state
+from . import state
 
 
 class JobOperator(bpy.types.Operator):
@@ -28,6 +26,9 @@ class JobOperator(bpy.types.Operator):
         return state.running is None
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from .. import indicator
+        from . import runner
+
         try:
             with indicator.shown(after=indicator.UNASKED_SECONDS):
                 runner.begin(self.start(context))
@@ -53,6 +54,8 @@ class SPLATSMITH_OT_pause(bpy.types.Operator):
         return state.running is not None and state.running.trains and not state.running.stopping
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from ...jobs.client import Worker
+
         activity = state.running
         assert activity
         assert isinstance(activity.task, Worker)
@@ -74,7 +77,8 @@ class SPLATSMITH_OT_stop(bpy.types.Operator):
         return state.running is not None and not state.running.stopping
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        runner.stop()
+        assert state.running
+        state.running.stop()
         return {"FINISHED"}
 
 

@@ -4,7 +4,6 @@ A timer, not a modal operator, since Blender does not autosave while one of thos
 """
 
 import time
-from datetime import timedelta
 
 import bpy
 
@@ -33,20 +32,15 @@ def wait() -> None:
             for event in activity.task.events():
                 _follow(activity, event)
                 if isinstance(event, Stage) or time.monotonic() - printed_at > PRINT_SECONDS:
-                    print(f"Splatsmith: {describe(activity)}", flush=True)
+                    print(f"Splatsmith: {activity.describe()}", flush=True)
                     printed_at = time.monotonic()
             if activity is state.running:  # interrupted while its last event was being followed
                 forget()
     except KeyboardInterrupt:
-        stop()
+        if state.running:
+            state.running.stop()
         wait()
         raise
-
-
-def stop() -> None:
-    if activity := state.running:
-        activity.stopping = True
-        activity.task.stop()
 
 
 def forget() -> None:
@@ -55,6 +49,15 @@ def forget() -> None:
     if activity:
         activity.cleanup.close()
     redraw()
+
+
+def abandon() -> None:
+    """Tells the job to end, and does not wait for that."""
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+    if state.running:
+        state.running.stop()
+    forget()
 
 
 def tick() -> float | None:
@@ -68,22 +71,6 @@ def tick() -> float | None:
         if activity is state.running and activity.deliver and activity.on_tick:
             activity.on_tick()
     return POLL_SECONDS
-
-
-def describe(activity: state.Activity) -> str:
-    """Such as "Training 40%, 03:05 left"."""
-    if activity.stopping:
-        return "Stopping"
-    text, progress = "Paused" if activity.paused else activity.stage, activity.progress
-    if progress and progress.total:
-        text += f" {100 * progress.done // progress.total}%"
-        if progress.seconds_left is not None and not activity.paused:
-            text += f", {clock(progress.seconds_left)} left"
-    return text
-
-
-def clock(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds))).removeprefix("0:")
 
 
 def redraw() -> None:

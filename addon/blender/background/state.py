@@ -1,19 +1,24 @@
 """The job that is running and what came of the last one. None of it is in the .blend, so undo leaves it alone."""
 
+from __future__ import annotations
+
 import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
 
-from ...jobs.client import Worker
-from ...jobs.events import Figures, Progress, Snapshot
-from ...jobs.installer import Installation
 from .. import objects
+
+if TYPE_CHECKING:
+    from ...jobs.client import Worker
+    from ...jobs.events import Figures, Progress, Snapshot
+    from ...jobs.installer import Installation
 
 type Kind = Literal["import", "export", "train", "refine", "install"]
 
@@ -23,7 +28,7 @@ class Activity:
     kind: Kind
     task: Worker | Installation
     deliver: Callable[[dict[str, Any]], None] | None = None  # takes the result into the scene; None once it is unwanted
-    then: Callable[[], "Activity"] | None = None  # starts the next job, once this one has delivered
+    then: Callable[[], Activity] | None = None  # starts the next job, once this one has delivered
     on_tick: Callable[[], None] | None = None  # called from the timer, while the result is wanted
     cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the job ends
     capture_uid: int = 0
@@ -37,6 +42,21 @@ class Activity:
     @property
     def trains(self) -> bool:
         return self.kind in {"train", "refine"}
+
+    def describe(self) -> str:
+        """Such as "Training 40%, 03:05 left"."""
+        if self.stopping:
+            return "Stopping"
+        text, progress = "Paused" if self.paused else self.stage, self.progress
+        if progress and progress.total:
+            text += f" {100 * progress.done // progress.total}%"
+            if progress.seconds_left is not None and not self.paused:
+                text += f", {clock(progress.seconds_left)} left"
+        return text
+
+    def stop(self) -> None:
+        self.stopping = True
+        self.task.stop()
 
     def scratch(self) -> Path:
         """A new folder that lasts as long as the job."""
@@ -64,3 +84,7 @@ messages: list[Message] = []  # from the running job, or the last one
 def fail(kind: Kind, text: str) -> None:
     """The cause of a failure stands alone, without the notes that came before it."""
     messages[:] = [Message(kind, text, is_error=True)]
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:")

@@ -1,17 +1,24 @@
 """The one worker that trains. It starts early and stays, since importing torch takes seconds."""
 
+from __future__ import annotations
+
 import contextlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...errors import InputError
-from ...jobs.client import Worker
 from . import state
+
+if TYPE_CHECKING:
+    from ...jobs.client import Worker
 
 _worker: Worker | None = None
 _python: Path | None = None  # the interpreter last tried
 
 
 def get(python: Path) -> Worker:
+    from ...jobs.client import Worker
+
     global _worker, _python
     if not (_worker and _worker.alive and python == _python):
         close()

@@ -4,19 +4,10 @@ import math
 from typing import ClassVar
 
 import bpy
-import numpy as np
 
-from ...splats import flight
-from ...splats.paths import Orbit
+from ...errors import InputError
 from .. import objects
 from ..captures import framing, tree
-from ..splat_files import current_splat
-from . import keyframes, subject
-
-UP = np.array([0.0, 0.0, 1.0])
-USUAL_FIELD = math.radians(40)
-CAMERA_SIZE = 0.1  # in distances to the subject
-KEYS = 60  # in a flight, or one for two photos if that is more
 
 
 class CameraTool(bpy.types.Operator):
@@ -26,17 +17,23 @@ class CameraTool(bpy.types.Operator):
         name="Frames", description="The shot's length, which the scene takes on", min=2, options={"SKIP_SAVE"}
     )
 
-    def frames(self, scene: bpy.types.Scene) -> tuple[int, int]:
-        """The first and the last, after giving the scene the chosen length."""
-        if self.properties.is_property_set("length"):
-            scene.frame_end = scene.frame_start + self.length - 1
-        self.length = scene.frame_end - scene.frame_start + 1
-        return scene.frame_start, scene.frame_start + self.length - 1
+    def add_camera(self, context: bpy.types.Context, frames: range) -> bpy.types.Object:
+        raise NotImplementedError
 
-    def finish(self, context: bpy.types.Context, camera: bpy.types.Object) -> set[str]:
-        context.scene.camera = camera
-        framing.follow_camera(context.scene)
-        objects.look_through(context, camera)
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        scene = context.scene
+        if not (is_given := self.properties.is_property_set("length")):
+            self.length = scene.frame_end - scene.frame_start + 1
+        frames = range(scene.frame_start, scene.frame_start + self.length)
+        try:
+            scene.camera = self.add_camera(context, frames)
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if is_given:
+            scene.frame_end = frames[-1]
+        framing.follow_camera(scene)
+        objects.look_through(context, scene.camera)
         return {"FINISHED"}
 
 
@@ -56,39 +53,12 @@ class SPLATSMITH_OT_orbit(CameraTool):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Select a splat or a capture")
-        return context.mode == "OBJECT" and bool(current_splat(context) or tree.has_photos(tree.current(context)))
+        return context.mode == "OBJECT" and bool(tree.current_splat(context) or tree.has_photos(tree.current(context)))
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        context.view_layer.update()
-        splat, owner = current_splat(context), tree.current(context)
-        if owner and tree.has_photos(owner) and (splat is None or splat.parent == owner):
-            views = subject.views_of(owner, context.scene.render)
-            field = subject.field_of_view(views)
-            orbit = Orbit.among(views, UP, subject.middle(owner, views))
-        else:
-            assert splat
-            owner, field = splat, USUAL_FIELD
-            splats = subject.outline(splat, context.evaluated_depsgraph_get())
-            if not len(splats):
-                self.report({"ERROR"}, f"{splat.name}: has no splats to circle")
-                return {"CANCELLED"}
-            orbit = Orbit.around(splats, UP, field)
+    def add_camera(self, context: bpy.types.Context, frames: range) -> bpy.types.Object:
+        from .shots import add_orbit
 
-        pivot = _add(bpy.data.objects.new("Orbit", None), owner, context)
-        pivot.location, pivot.empty_display_size = orbit.target, CAMERA_SIZE * orbit.distance
-        camera = _new_camera("Orbit Camera", field, orbit.distance)
-        camera.parent = pivot
-        objects.link(context, camera)
-        pose = np.linalg.inv(orbit.camera_from_world()).astype(np.float64)
-        pose[:3, 3] -= orbit.target
-        keyframes.place(camera, pose)
-
-        first, last = self.frames(context.scene)
-        if abs(self.angle) >= math.tau - 1e-4:  # the frame after the last repeats the first, so a video loops
-            keyframes.key_turn(pivot, (first, last + 1), (0, self.angle))
-        else:
-            keyframes.key_turn(pivot, (first, last), (-self.angle / 2, self.angle / 2))
-        return self.finish(context, camera)
+        return add_orbit(context, self.angle, frames)
 
 
 class SPLATSMITH_OT_fly_through(CameraTool):
@@ -111,28 +81,7 @@ class SPLATSMITH_OT_fly_through(CameraTool):
         cls.poll_message_set("Import a capture first")
         return context.mode == "OBJECT" and tree.has_photos(tree.current(context))
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        context.view_layer.update()
-        parent, (first, last) = tree.current(context), self.frames(context.scene)
-        assert parent
-        views = subject.views_of(parent, context.scene.render)
-        poses = flight.fly_through(np.array([view.world_from_camera for view in views]), self.length, self.smoothing)
-        size = float(np.linalg.norm(np.ptp(poses[:, :3, 3], axis=0))) or 1
-        camera = _add(_new_camera("Fly Through", subject.field_of_view(views), size / 2), parent, context)
-        frames = np.linspace(0, last - first, min(self.length, max(KEYS, len(views) // 2))).round().astype(int)
-        keyframes.key_poses(camera, (first + frames).tolist(), poses[frames])
-        return self.finish(context, camera)
+    def add_camera(self, context: bpy.types.Context, frames: range) -> bpy.types.Object:
+        from .shots import add_flight
 
-
-def _new_camera(name: str, field_of_view: float, distance: float) -> bpy.types.Object:
-    data = bpy.data.cameras.new(name)
-    data.sensor_fit, data.angle_y = "VERTICAL", field_of_view  # a wider render then shows more, and crops nothing
-    data.display_size, data.clip_start, data.clip_end = CAMERA_SIZE * distance, distance / 100, distance * 1000
-    return bpy.data.objects.new(name, data)
-
-
-def _add(object: bpy.types.Object, parent: bpy.types.Object, context: bpy.types.Context) -> bpy.types.Object:
-    """Parents as Ctrl+P does: the object's values are in the world's upright frame, and it follows from now on."""
-    object.parent, object.matrix_parent_inverse = parent, parent.matrix_world.inverted_safe()
-    objects.link(context, object)
-    return object
+        return add_flight(context, self.smoothing, frames)

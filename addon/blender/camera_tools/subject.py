@@ -8,7 +8,7 @@ import numpy as np
 from ...splats import Camera, Doubles, Splats
 from ...splats.subsets import subset, well_formed
 from ...splats.transform import transformed
-from .. import cameras, pointcloud
+from .. import cameras, pointcloud, schema
 from ..captures import tree
 
 SAMPLE = 10_000
@@ -40,6 +40,6 @@ def middle(parent: bpy.types.Object, views: list[Camera]) -> Doubles:
 def outline(splat: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Splats:
     """Some of an object's splats, with its modifiers applied."""
     evaluated = splat.evaluated_get(depsgraph)
-    splats = pointcloud.from_pointcloud(evaluated.data if pointcloud.is_splat(evaluated) else splat.data, bands=False)
+    splats = pointcloud.from_pointcloud(evaluated.data if schema.is_splat(evaluated) else splat.data, bands=False)
     chosen = np.flatnonzero(well_formed(splats))[:: 1 + len(splats) // SAMPLE]
     return transformed(subset(splats, chosen), np.array(evaluated.matrix_world))

@@ -9,8 +9,6 @@ from ...settings import SceneCaptureSettings
 from .. import objects, properties
 from ..background import state
 from ..background.operators import JobOperator
-from ..captures.operators import start_import
-from .shoot import shoot
 
 
 @properties.declares(SceneCaptureSettings)
@@ -44,6 +42,8 @@ class SPLATSMITH_OT_capture_scene(JobOperator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from .shoot import shoot
+
         if not self.filepath:
             self.report({"ERROR"}, "Choose a new folder for the capture")
             return {"CANCELLED"}
@@ -89,6 +89,8 @@ class SPLATSMITH_OT_capture_scene(JobOperator):
         return super().execute(context) if self.then_import else {"FINISHED"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
+        from ..captures.importing import start_import
+
         return start_import(objects.absolute(self.filepath), upright=False, take_camera=False)
 
 

@@ -13,8 +13,8 @@ from ...formats.capture_writers import write_transforms
 from ...formats.ply import write_points
 from ...settings import SceneCaptureSettings
 from ...splats import Bytes, Camera, Doubles, Floats
-from ..pointcloud import is_splat
 from ..render.twins import ENGINE
+from ..schema import is_splat
 from . import viewpoints
 from .studio import studio
 

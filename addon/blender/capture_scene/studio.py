@@ -14,8 +14,8 @@ from ...errors import InputError
 from ...splats import Camera, Floats
 from .. import cameras
 from ..captures import framing
-from ..pointcloud import is_splat
 from ..render import compositing, twins
+from ..schema import is_splat
 
 NAME = "Splatsmith Capture"
 FAR = 1e5  # the far clip, in distances to the subject

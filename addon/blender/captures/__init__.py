@@ -1,14 +1,14 @@
 """Captures in the scene: a camera a photo and the seed points, under one parent."""
 
 from ..parts import additions
-from . import export, framing, operators
+from . import framing, operators
 
 register, unregister = additions(
     [
         operators.SPLATSMITH_OT_import_capture,
         operators.SPLATSMITH_OT_look_through,
         operators.SPLATSMITH_OT_flip,
-        export.SPLATSMITH_OT_export_capture,
+        operators.SPLATSMITH_OT_export_capture,
     ],
     handlers={"depsgraph_update_post": framing.follow_camera},
     menu_entries={

@@ -4,10 +4,14 @@ Blender keeps both on the scene, and a camera lines up with its photo only when 
 values back once another camera takes over.
 """
 
+from typing import TYPE_CHECKING
+
 import bpy
 
-from .. import cameras
 from .tree import FRAME
+
+if TYPE_CHECKING:
+    from ..cameras import Frame
 
 # A custom property of the scene: the frame that was applied, the values that it gave, and those that it replaced.
 LOAN = "splatsmith_framing"
@@ -25,12 +29,14 @@ def follow_camera(scene: bpy.types.Scene, *_: object) -> None:
                 setattr(scene.render, name, value)
         del scene[LOAN]
     if wanted:
+        from ..cameras import set_frame
+
         replaced = _values(scene)
-        cameras.set_frame(scene.render, round(wanted[0]), round(wanted[1]), wanted[2])
+        set_frame(scene.render, round(wanted[0]), round(wanted[1]), wanted[2])
         scene[LOAN] = {"frame": wanted, "given": _values(scene), "replaced": replaced}
 
 
-def frame_of(scene: bpy.types.Scene, camera: bpy.types.Object) -> cameras.Frame:
+def frame_of(scene: bpy.types.Scene, camera: bpy.types.Object) -> "Frame":
     """What the scene has, or would have, while this is its camera."""
     if frame := camera.get(FRAME):
         return round(frame[0]), round(frame[1]), frame[2]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...formats.lineup import Change, Lineup
 from ...splats import Doubles
-from .. import cameras, pointcloud
+from .. import cameras, schema
 from . import framing, tree
 from .added import additions
 from .members import Members
@@ -19,7 +19,7 @@ ROUNDING = 2e-6  # what float32 adds to a matrix that is taken apart and put tog
 def lineup_of(context: bpy.types.Context, members: Members) -> Lineup:
     context.view_layer.update()
     parent = members.parent
-    world = World(parent, np.array(parent[pointcloud.ORIGIN] if parent else (0, 0, 0), np.float64))
+    world = World(parent, np.array(parent[schema.ORIGIN] if parent else (0, 0, 0), np.float64))
     changed: list[Change] = []
     for name, copies in members.imported.items():
         # Of duplicates, an untouched one is the photo's. The others were made to look from elsewhere.

@@ -1,22 +1,12 @@
-"""Import Capture, and stepping through a capture's photos."""
-
-from pathlib import Path
-from typing import Any
+"""Import Capture, Export Capture, and stepping through a capture's photos."""
 
 import bpy
-import numpy as np
-from mathutils import Matrix, Vector
 
 from ...errors import InputError
-from ...formats.survey import Survey, read_survey
-from ...jobs.client import Worker
-from ...jobs.jobs import SurveyJob
-from .. import objects, preferences
+from .. import objects, properties
 from ..background import state
 from ..background.operators import JobOperator
-from . import framing, photos, placement, tree
-
-STEP_BACK = 1.3  # times the distance of the camera that the viewport looks over
+from . import framing, tree
 
 
 class SPLATSMITH_OT_import_capture(JobOperator):
@@ -38,9 +28,54 @@ class SPLATSMITH_OT_import_capture(JobOperator):
         return {"RUNNING_MODAL"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
+        from .importing import start_import
+
         if not self.filepath:
             raise InputError("Choose a folder of photos, a video, or any file of a model")
         return start_import(objects.absolute(self.filepath), upright=self.upright, take_camera=True)
+
+
+class SPLATSMITH_OT_export_capture(JobOperator):
+    """Save the cameras as they stand in the scene, with their photos and points, into a folder for other programs"""
+
+    bl_idname = "splatsmith.export_capture"
+    bl_label = "Export Capture"
+    kind = "export"
+
+    filepath: properties.picked_path("FILE_PATH")
+    format: bpy.props.EnumProperty(
+        name="Format",
+        items=[
+            ("COLMAP", "COLMAP", "A binary model in sparse/0"),
+            ("COLMAP_TEXT", "COLMAP Text", "A text model in sparse/0"),
+            ("TRANSFORMS", "transforms.json", "As nerfstudio and instant-ngp read it. A .json name also chooses this"),
+        ],
+    )
+    overwrite: bpy.props.BoolProperty(
+        name="Overwrite", description="Replace the model that is already there", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        from . import members
+
+        if not (tree.current(context) or members.current(context)):
+            cls.poll_message_set("Import a capture, or give cameras their photos as backgrounds")
+            return False
+        return super().poll(context)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        parent = tree.current(context)
+        self.filepath = f"{bpy.path.clean_name(parent.name if parent else context.scene.name)}-export"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def start(self, context: bpy.types.Context) -> state.Activity:
+        from .exporting import start_export
+
+        if not self.filepath:
+            raise InputError("Choose a folder for the capture")
+        return start_export(context, objects.absolute(self.filepath), self.format, self.overwrite)
 
 
 class SPLATSMITH_OT_look_through(bpy.types.Operator):
@@ -86,44 +121,5 @@ class SPLATSMITH_OT_flip(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         cameras = tree.cameras_of(tree.current(context))
         given = self.properties.is_property_set("photo")
-        photos.show(cameras, self.photo if given else not any(map(photos.is_shown, cameras)))
+        tree.show_photos(cameras, self.photo if given else not any(map(tree.shows_photo, cameras)))
         return {"FINISHED"}
-
-
-def start_import(capture: Path, upright: bool, take_camera: bool) -> state.Activity:
-    """Reads or solves the capture in a worker under Blender's own Python, so it needs no training runtime."""
-
-    def deliver(result: dict[str, Any]) -> None:
-        if result["stopped"]:
-            return
-        survey, scene = read_survey(output), bpy.context.scene
-        parent = tree.build(scene, survey, placement.upright(survey) if upright else Matrix(), capture)
-        if take_camera:
-            scene.camera = tree.cameras_of(parent)[0]
-            framing.follow_camera(scene)
-        objects.select_only(bpy.context, parent)
-        activity.capture_uid = parent.session_uid
-        _show(parent.matrix_basis, survey)
-        state.messages += [state.Message("import", note) for note in survey.notes]
-
-    worker = Worker()
-    activity = state.Activity("import", worker, deliver)
-    activity.cleanup.callback(worker.close)
-    output = activity.scratch() / "survey.npz"
-    workspaces = preferences.results_folder() / "captures"
-    worker.submit(SurveyJob(str(capture), str(output), str(workspaces), bpy.context.scene.splatsmith_train.max_size))
-    return activity
-
-
-def _show(world_from_capture: Matrix, survey: Survey) -> None:
-    """Points the viewports at the subject from behind a typical camera. From elsewhere a splat may show only smears."""
-    centre = np.median(placement.subject(survey), axis=0)
-    offsets = np.array([shot.camera.position for shot in survey.shots]) - centre
-    typical = offsets[np.linalg.norm(offsets - np.median(offsets, axis=0), axis=1).argmin()]
-    offset = world_from_capture.to_3x3() @ Vector(typical)
-    for area in objects.viewports():
-        space = area.spaces.active
-        space.region_3d.view_location = world_from_capture @ Vector(centre)
-        space.region_3d.view_rotation = offset.to_track_quat("Z", "Y")
-        space.region_3d.view_distance = max(STEP_BACK * offset.length, survey.extent * world_from_capture.median_scale)
-        space.overlay.show_relationship_lines = False  # one from every camera would bury the scene

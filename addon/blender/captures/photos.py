@@ -1,4 +1,4 @@
-"""A camera's photo as its background, and flipping between that and the splat."""
+"""A camera's photo as its background."""
 
 import math
 
@@ -60,16 +60,3 @@ def camera_of_background(
     unroll[:2, :2] = (math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))
     (fx, fy), (x, y) = camera.focal[0] * density, np.divide(size, 2) - unroll[:2, :2] @ centre * density
     return Camera(*size, (fx, fy), (x, y), unroll @ camera.camera_from_world)
-
-
-def show(objects: list[bpy.types.Object], shown: bool) -> None:
-    """A photo goes in front, or the world would cover it in a rendered viewport."""
-    for camera in objects:
-        if camera.data.show_background_images != shown:
-            camera.data.show_background_images = shown
-            for background in camera.data.background_images[:1]:
-                background.display_depth = "FRONT"
-
-
-def is_shown(camera: bpy.types.Object) -> bool:
-    return bool(camera.type == "CAMERA" and camera.data.show_background_images and camera.data.background_images)

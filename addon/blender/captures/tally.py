@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import bpy
 
 from .. import objects
-from . import members
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,8 @@ def current(context: bpy.types.Context) -> Tally | None:
     """Of `members.current`, as it was when first asked for since `forget`."""
     key = context.scene.session_uid, _uid(context.view_layer.objects.active)
     if key not in _known:
+        from . import members
+
         chosen = members.current(context)
         _known[key] = Tally(_uid(chosen.parent), len(chosen.imported), len(chosen.added)) if chosen else None
     return _known[key]

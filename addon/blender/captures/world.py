@@ -5,7 +5,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...splats import Camera, Doubles
-from .. import cameras, objects
+from .. import cameras, matrices
 
 
 class World:
@@ -17,10 +17,10 @@ class World:
 
     def local(self, object: bpy.types.Object) -> Doubles:
         """The object's matrix in the parent's frame."""
-        parent = objects.world_matrix(self._parent) if self._parent else np.eye(4)
+        parent = matrices.world_matrix(self._parent) if self._parent else np.eye(4)
         if not np.linalg.det(parent):
             raise InputError(f"{self._parent and self._parent.name}: its scale is zero")
-        return np.asarray(np.linalg.solve(parent, objects.world_matrix(object)), np.float64)
+        return np.asarray(np.linalg.solve(parent, matrices.world_matrix(object)), np.float64)
 
     def matrix(self, object: bpy.types.Object) -> Doubles:
         return np.asarray(self.from_parent @ self.local(object), np.float64)

@@ -1,6 +1,6 @@
-"""Splats on Blender's gpu module, for the viewport and for renders. Registering makes nothing on the GPU."""
+"""Splats on Blender's gpu module, for the viewport and for renders."""
 
-from .gather import Contents, Gatherer, Placed, drawn_by_blender, register, unregister
+from .gather import Contents, Gatherer, Placed
 from .layers import Display, Layer, Style
 from .picture import Picture, Pixels
 from .presenter import Presenter
@@ -21,7 +21,4 @@ __all__ = [
     "Style",
     "UploadedSplats",
     "View",
-    "drawn_by_blender",
-    "register",
-    "unregister",
 ]

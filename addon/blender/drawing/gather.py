@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 import bpy
 import numpy as np
@@ -12,9 +11,10 @@ import numpy as np
 from ...errors import InputError
 from ...splats import Doubles, Floats, Splats
 from ...splats.progress import counted, stage
-from .. import attributes, objects
-from ..parts import additions
-from ..pointcloud import from_evaluated, holds_splats
+from .. import attributes, updates
+from ..matrices import corners
+from ..pointcloud import from_evaluated
+from ..schema import drawn_by_blender, holds_splats
 from .upload import UploadedSplats
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "GREASEPENCIL"}
@@ -48,10 +48,6 @@ class Contents[Held = UploadedSplats]:
     surfaces: tuple[Surface, ...] | None = ()  # None if there are too many to list
 
 
-def drawn_by_blender(cloud: bpy.types.PointCloud) -> bool:
-    return getattr(cloud, "type", None) == "GAUSSIAN_SPLAT"  # from Blender 5.3 on
-
-
 class Gatherer[Held = UploadedSplats]:
     """Follows one depsgraph. With `everything`, it also takes the splats that Blender would draw itself.
 
@@ -68,7 +64,7 @@ class Gatherer[Held = UploadedSplats]:
         self._uploads: dict[Use, Held] = {}
         self._changed: set[int] = set()
         self._refusal = ""
-        _gatherers.add(self)
+        updates.followers.add(self)
 
     def gather(self, depsgraph: bpy.types.Depsgraph) -> Contents[Held]:
         """The very same value, or error, until the depsgraph changes. Needs an active GPU context."""
@@ -107,7 +103,7 @@ class Gatherer[Held = UploadedSplats]:
             if is_ours:
                 matrices[owner, object.original, object.data].append(matrix)
             else:
-                surfaces.append(Surface(owner, matrix @ objects.corners(object)))
+                surfaces.append(Surface(owner, matrix @ corners(object)))
 
         # An address can be reused, so it names the same data only while an object that shows it is unchanged.
         uses = {key: (key[1].session_uid, key[2].as_pointer(), key[1].mode == "EDIT") for key in matrices}
@@ -133,14 +129,3 @@ class Gatherer[Held = UploadedSplats]:
 
     def _takes(self, cloud: bpy.types.PointCloud) -> bool:
         return holds_splats(cloud) and (self._everything or not drawn_by_blender(cloud))
-
-
-_gatherers: WeakSet[Gatherer[Any]] = WeakSet()
-
-
-def _note_updates(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    for gatherer in list(_gatherers):
-        gatherer.note_updates(depsgraph)
-
-
-register, unregister = additions(handlers=dict.fromkeys(["depsgraph_update_post", "frame_change_post"], _note_updates))

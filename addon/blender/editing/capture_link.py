@@ -11,7 +11,7 @@ from ...splats.transform import EVEN, nearest_orthogonal
 from ..captures import framing, members, tree
 from ..captures.added import additions
 from ..captures.world import World
-from ..pointcloud import ORIGIN, UP
+from ..schema import ORIGIN, UP
 
 # Custom properties of the point cloud, under its version. Each is a matrix, and the identity if it is missing.
 FIRST_FROM_STORED = "splatsmith_first_from_stored"  # takes ORIGIN + positions back to where they first were

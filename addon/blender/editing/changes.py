@@ -13,7 +13,7 @@ import numpy as np
 from ...splats import Doubles
 from ...splats.transform import EVEN, nearest_orthogonal
 from .. import attributes
-from ..drawing import drawn_by_blender
+from ..schema import drawn_by_blender
 from .capture_link import local_matrix
 from .probes import Probe, spread
 

@@ -8,7 +8,7 @@ from .. import widgets
 from ..background import state
 from ..panels import Sidebar
 from . import crops
-from .operator import edited_splat
+from .target import edited_splat
 
 
 class SPLATSMITH_PT_edit(Sidebar):

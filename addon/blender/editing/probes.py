@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...splats import Doubles
-from ..pointcloud import HARMONIC
+from ..schema import HARMONIC
 
 PROBES = 32
 TOLERANCE = 1e-5  # of the largest coordinate: a hundred times float32's rounding

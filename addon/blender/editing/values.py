@@ -13,7 +13,8 @@ from ...splats.progress import counted, stage
 from ...splats.subsets import Indices
 from ...splats.transform import EVEN, nearest_orthogonal, transformed
 from .. import attributes
-from ..pointcloud import BASE, HARMONIC, harmonic_names, set_drawn_by_blender, sh_degree
+from ..pointcloud import set_drawn_by_blender
+from ..schema import BASE, HARMONIC, harmonic_names, sh_degree
 
 type Rows = slice | Indices
 

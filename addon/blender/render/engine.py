@@ -1,17 +1,19 @@
 """The SPLATSMITH render engine."""
 
+from typing import TYPE_CHECKING
+
 import bpy
-import numpy as np
 
 from ...errors import InputError
-from ...splats import Floats
 from . import settings, twins
 from .complaints import complain
-from .exposure import Exposure
-from .kernels import KernelPainter
-from .painter import GpuPainter, Painter
 
-MISSING = np.array([[[1, 0, 1, 1]]], np.float32)  # as Blender shows a missing texture
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from .painter import GpuPainter, Painter
+
+MISSING = [[[1, 0, 1, 1]]]  # as Blender shows a missing texture
 
 
 class SplatsmithEngine(bpy.types.RenderEngine):
@@ -21,7 +23,7 @@ class SplatsmithEngine(bpy.types.RenderEngine):
     bl_use_eevee_viewport = True
     bl_use_shading_nodes_custom = False
 
-    _gpu_painter: GpuPainter | None = None  # Blender keeps an engine with a GPU context for a whole animation
+    _gpu_painter: "GpuPainter | None" = None  # Blender keeps an engine with a GPU context for a whole animation
 
     def update_render_passes(
         self, scene: bpy.types.Scene | None = None, layer: bpy.types.ViewLayer | None = None
@@ -31,6 +33,8 @@ class SplatsmithEngine(bpy.types.RenderEngine):
             self.register_pass(scene, layer, "Depth", 1, "Z", "VALUE")
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
+        from .exposure import Exposure
+
         twins.note_rendered(depsgraph.scene)
         try:
             if depsgraph.scene.render.use_multiview:
@@ -51,17 +55,21 @@ class SplatsmithEngine(bpy.types.RenderEngine):
             self.report({"ERROR"}, cause)
             self.error_set(cause)
 
-    def _painter(self, scene: bpy.types.Scene) -> Painter:
+    def _painter(self, scene: bpy.types.Scene) -> "Painter":
+        from .kernels import KernelPainter
+        from .painter import GpuPainter
+
         chosen = settings.of(scene)
         if chosen.method == "kernels":
             return KernelPainter(chosen.device)
         self._gpu_painter = self._gpu_painter or GpuPainter()
         return self._gpu_painter
 
-    def _deliver(self, layer: str, passes: dict[str, Floats]) -> None:
-        result = self.begin_result(
-            0, 0, self.resolution_x, self.resolution_y, layer=layer
-        )  # Blender cuts it to the border
+    def _deliver(self, layer: str, passes: dict[str, "ArrayLike"]) -> None:
+        import numpy as np
+
+        # Blender cuts it to the border.
+        result = self.begin_result(0, 0, self.resolution_x, self.resolution_y, layer=layer)
         for target in result.layers[0].passes:
             if target.name in passes:
                 shape = result.resolution_y, result.resolution_x, target.channels

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...splats import Doubles, Floats
-from .. import objects
 from ..drawing import View
+from ..matrices import corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,4 +59,4 @@ def _read(object: bpy.types.Object) -> Holdout:
     triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.vertices.foreach_get("co", vertices.ravel())
     mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return Holdout(vertices, triangles, objects.corners(object))
+    return Holdout(vertices, triangles, corners(object))

@@ -6,18 +6,21 @@ the changes, and waits.
 
 import sys
 import threading
-from concurrent.futures import Future
 from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 import bpy
 
 from ..parts import additions
 from . import complaints, compositing, engine, loans, reflections, settings, single_layer, twins
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 POLL_SECONDS = 0.1
 PATIENCE_SECONDS = 30.0  # the main thread may itself be waiting for the render to end
 
-_requests: SimpleQueue[tuple[bpy.types.Scene, Future[None]]] = SimpleQueue()
+_requests: SimpleQueue[tuple[bpy.types.Scene, "Future[None]"]] = SimpleQueue()
 _open_renders = 0  # a sequencer's scene strips render inside its own render
 _needs_tidying = False
 _is_single_layer = False
@@ -86,6 +89,8 @@ def _started(scene: bpy.types.Scene, *_: object) -> None:
     if _on_main_thread():
         _set_up(scene)
         return
+    from concurrent.futures import Future
+
     done: Future[None] = Future()
     _requests.put((scene, done))
     try:

@@ -1,72 +1,27 @@
 """Drawing with the tile kernels, in a worker. Nothing here needs a GPU."""
 
 import hashlib
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
-import bpy
 import numpy as np
 
 from ...errors import InputError
 from ...formats.snapshot import write_snapshot
-from ...jobs import runtime
-from ...jobs.client import Worker
 from ...jobs.events import Failure
 from ...jobs.jobs import DrawJob
 from ...splats import Floats, Splats
 from ...splats.depth_map import draw_depths
-from .. import preferences
 from ..drawing import Gatherer, Pixels, Placed, View
 from .holdouts import Holdout
-
-
-class Link:
-    """A worker and the folder it shares with us. Not the training worker, which may be busy."""
-
-    def __init__(self, python: Path) -> None:
-        self.python, self.worker = python, Worker(python, warm=True)
-        self._folder = tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None, ignore_cleanup_errors=True)
-        self.folder = Path(self._folder.name)
-
-    def close(self) -> None:
-        self.worker.close()
-        self._folder.cleanup()
-
-
-_link: Link | None = None  # it outlives the engine, which Blender makes anew for each frame
-
-
-def _connect() -> Link:
-    global _link
-    python = runtime.find_python(preferences.chosen_python())
-    if python is None:
-        raise InputError("The tile kernels need the runtime. Press Install Runtime in the Splats tab, or draw with GPU")
-    if not (_link and _link.worker.alive and _link.python == python and _link.folder.exists()):
-        release()
-        _link = Link(python)
-    return _link
-
-
-def release() -> None:
-    global _link
-    if _link:
-        _link.close()
-    _link = None
-
-
-def register() -> None:
-    """The worker starts with the first frame that needs it."""
-
-
-unregister = release
+from .link import connect
 
 
 class KernelPainter:
     def __init__(self, device: str) -> None:
         self.gatherer = Gatherer(everything=True, upload=self._store)
-        self._device, self._link = device, _connect()
+        self._device, self._link = device, connect()
         self._placed: Sequence[Placed[Path]] = ()
         self._holdouts: Sequence[Holdout] = ()
 

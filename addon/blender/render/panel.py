@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..pointcloud import holds_splats
+from ..schema import holds_splats
 from . import reflections
 from .twins import ENGINE
 

@@ -2,8 +2,7 @@
 
 import bpy
 
-from ..drawing import drawn_by_blender
-from ..pointcloud import is_splat
+from ..schema import drawn_by_blender, is_splat
 from . import loans, settings
 from .twins import TEMPORARY
 

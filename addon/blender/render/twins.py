@@ -2,8 +2,7 @@
 
 import bpy
 
-from ..drawing import drawn_by_blender
-from ..pointcloud import holds_splats
+from ..schema import drawn_by_blender, holds_splats
 from . import loans
 
 ENGINE = "SPLATSMITH"

@@ -5,8 +5,7 @@ import bpy
 from ...settings import TrainSettings
 from .. import properties
 from ..parts import additions
-from .operator import SPLATSMITH_OT_train
-from .refine import SPLATSMITH_OT_refine
+from .operators import SPLATSMITH_OT_refine, SPLATSMITH_OT_train
 
 
 @properties.declares(TrainSettings, options=set())

@@ -9,9 +9,10 @@ import numpy as np
 from ...errors import InputError
 from ...formats.snapshot import read_snapshot
 from ...jobs.events import Snapshot
-from .. import pointcloud, viewport
+from .. import schema
 from ..background import runner, state
-from ..captures import tree
+from ..captures import building
+from ..viewport.previews import hide_preview, show_preview
 
 NAME = "training"
 SHARE = 0.025  # of the time, at most. Blender and the worker share the cores and the card
@@ -20,11 +21,11 @@ SHARE = 0.025  # of the time, at most. Blender and the worker share the cores an
 class LivePreview:
     def __init__(self, activity: state.Activity) -> None:
         assert activity.capture
-        self._activity, self._origin = activity, np.array(activity.capture[pointcloud.ORIGIN])
+        self._activity, self._origin = activity, np.array(activity.capture[schema.ORIGIN])
         self._shown: Snapshot | None = None
         self._began, self._is_timed = 0.0, True
         self._costs = deque([0.0], maxlen=3)  # the least counts: one redraw may also compile shaders
-        activity.cleanup.callback(viewport.hide_preview, NAME)
+        activity.cleanup.callback(hide_preview, NAME)
 
     def update(self) -> None:
         """Call it on every tick of the runner's timer."""
@@ -43,8 +44,8 @@ class LivePreview:
         except InputError:  # the worker has moved on, and is announcing a newer one
             return
         if self._shown is None and (parent := self._activity.capture):
-            tree.make_way(parent)
+            building.make_way(parent)
         capture_from_object = np.eye(4)
         capture_from_object[:3, 3] = splats.origin - self._origin
-        viewport.show_preview(NAME, splats, capture_from_object, self._activity.capture_uid)
+        show_preview(NAME, splats, capture_from_object, self._activity.capture_uid)
         self._shown, self._began, self._is_timed = snapshot, began, False

@@ -8,45 +8,36 @@ import numpy as np
 from mathutils import Matrix
 
 from ...errors import InputError
-from ...settings import TrainSettings
 from ...splats import Doubles, Splats
 from ...splats.progress import counted, stage
 from ...splats.transform import joined, transformed
-from .. import objects, pointcloud, properties
+from .. import matrices, objects, schema
 from ..background import state
 from ..background.operators import JobOperator
-from ..captures import members, tree
+from ..captures import building, members, tree
 from ..captures.world import World
-from ..editing import capture_from_object, edited_splat
+from ..editing.capture_link import capture_from_object
+from ..editing.target import edited_splat, leave_edit_mode
 from ..shown_splats import shown_by
 from .start import Request, start_training
 
 
-@properties.declares(TrainSettings, options={"SKIP_SAVE", "HIDDEN"})
-class SPLATSMITH_OT_refine(JobOperator):
-    """Train the splat further against its capture, into a new object. What was cut away stays away"""
-
-    bl_idname = "splatsmith.refine"
-    bl_label = "Refine"
-    kind = "refine"
-
-    def start(self, context: bpy.types.Context) -> state.Activity:
-        if (edited := edited_splat(context)) is None:
-            raise InputError("Select the splat to refine")
-        if edited.mode == "EDIT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        parent, parent_from_edited = tree.owner(edited), capture_from_object(edited)
-        if parent is None or parent_from_edited is None:
-            raise InputError(f"{edited.name}: belongs to no capture. Line it up with one, and parent it to that")
-        if not np.linalg.det(objects.world_matrix(edited)):
-            raise InputError(f"{edited.name}: has a scale of zero")
-        request = Request.of(self, context)
-        with stage(0, 0.7):
-            splats = _shown(edited, context.evaluated_depsgraph_get(), parent_from_edited)
-        request = replace(request, refined=replace(splats, origin=splats.origin + np.array(parent[pointcloud.ORIGIN])))
-        add = partial(_take_place_of, edited.session_uid, parent_from_edited)
-        with stage(0.7, 1):
-            return start_training(context, members.of(context.scene, parent), request, add)
+def start_refining(operator: JobOperator, context: bpy.types.Context) -> state.Activity:
+    if (edited := edited_splat(context)) is None:
+        raise InputError("Select the splat to refine")
+    leave_edit_mode(context)
+    parent, parent_from_edited = tree.owner(edited), capture_from_object(edited)
+    if parent is None or parent_from_edited is None:
+        raise InputError(f"{edited.name}: belongs to no capture. Line it up with one, and parent it to that")
+    if not np.linalg.det(matrices.world_matrix(edited)):
+        raise InputError(f"{edited.name}: has a scale of zero")
+    request = Request.of(operator, context)
+    with stage(0, 0.7):
+        splats = _shown(edited, context.evaluated_depsgraph_get(), parent_from_edited)
+    request = replace(request, refined=replace(splats, origin=splats.origin + np.array(parent[schema.ORIGIN])))
+    add = partial(_take_place_of, edited.session_uid, parent_from_edited)
+    with stage(0.7, 1):
+        return start_training(context, members.of(context.scene, parent), request, add)
 
 
 def _shown(edited: bpy.types.Object, depsgraph: bpy.types.Depsgraph, parent_from_edited: Doubles) -> Splats:
@@ -66,7 +57,7 @@ def _take_place_of(
     edited_uid: int, parent_from_edited: Doubles, parent: bpy.types.Object, refined: bpy.types.Object
 ) -> None:
     """Other splats of the capture stay, since they may be pieces that were separated from this one."""
-    tree.add_splat(parent, refined)
+    building.add_splat(parent, refined)
     if edited := objects.with_uid(edited_uid):
         moved = World(parent, np.zeros(3)).local(edited) @ np.linalg.inv(parent_from_edited)
         place = Matrix(moved.tolist()) @ refined.matrix_basis

@@ -19,10 +19,11 @@ from ...splats.progress import stage
 from .. import objects, pointcloud, preferences, properties
 from ..background import state, trainer
 from ..background.operators import JobOperator
-from ..captures import tree
+from ..captures import building, members, tree
+from ..captures.importing import start_import
 from ..captures.lineup import lineup_of
 from ..captures.members import Members
-from ..render import show_photo_colours
+from ..render.colour import show_photo_colours
 from . import runs
 from .live import LivePreview
 
@@ -51,19 +52,30 @@ class Request:
         return cls(python, settings, live=operator.clicked)
 
 
+def start_on_capture(context: bpy.types.Context, path: Path | None, request: Request) -> state.Activity:
+    """On what is imported from the path, or else on the current capture."""
+    if path:
+        activity = start_import(path, upright=True, take_camera=True)
+        activity.then = lambda: start_training(bpy.context, members.of(bpy.context.scene, activity.capture), request)
+        return activity
+    if chosen := members.current(context):
+        return start_training(context, chosen, request)
+    raise InputError("There is no capture to train. Choose a folder of photos or a video")
+
+
 def start_training(
     context: bpy.types.Context,
-    members: Members,
+    chosen: Members,
     request: Request,
-    add: Callable[[bpy.types.Object, bpy.types.Object], None] = tree.replace_splats,
+    add: Callable[[bpy.types.Object, bpy.types.Object], None] = building.replace_splats,
 ) -> state.Activity:
     """`add` gets the capture's parent and the result, and puts that in the scene."""
-    key, worker = runs.key(context.scene, members.parent), trainer.get(request.python)
-    job = runs.resumable(key) if request.resume else _new_job(context, members, request)
+    key, worker = runs.key(context.scene, chosen.parent), trainer.get(request.python)
+    job = runs.resumable(key) if request.resume else _new_job(context, chosen, request)
     if job is None:
-        name = (members.parent or context.scene).name
+        name = (chosen.parent or context.scene).name
         raise InputError(f"{name}: has no checkpoint to resume from, or another Blender is using it")
-    parent = members.parent or tree.build_for_scene(context.scene, key)
+    parent = chosen.parent or building.build_for_scene(context.scene, key)
     activity = state.Activity("train" if request.refined is None else "refine", worker, capture_uid=parent.session_uid)
     activity.cleanup.callback(_remove_if_fruitless, job, activity)
     on_finish = runs.remember(key, job)
@@ -97,10 +109,10 @@ def start_training(
     return activity
 
 
-def _new_job(context: bpy.types.Context, members: Members, request: Request) -> TrainJob:
+def _new_job(context: bpy.types.Context, chosen: Members, request: Request) -> TrainJob:
     """What the run takes from the scene is kept with it, so that Resume does not depend on the scene."""
-    source, lineup = tree.source(members.parent), lineup_of(context, members)
-    output = runs.new_output(preferences.results_folder(), (members.parent or context.scene).name)
+    source, lineup = tree.source(chosen.parent), lineup_of(context, chosen)
+    output = runs.new_output(preferences.results_folder(), (chosen.parent or context.scene).name)
     job = TrainJob(source, str(output), request.settings)
     if not (source and lineup.is_untouched):
         write_lineup(file := output.with_name("cameras.json"), lineup)

@@ -23,7 +23,7 @@ from ..drawing import (
     UploadedSplats,
     View,
 )
-from .previews import previews
+from .kept import previews
 
 POINT_RADIUS = 1.5
 HIGHLIGHT_SHARE = 0.6

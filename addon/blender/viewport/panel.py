@@ -4,9 +4,8 @@ from typing import ClassVar
 
 import bpy
 
-from ..drawing import drawn_by_blender
 from ..panels import Sidebar
-from ..pointcloud import is_splat
+from ..schema import drawn_by_blender, is_splat
 from .settings import BLENDER_HAS_SPLATS
 
 

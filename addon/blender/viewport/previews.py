@@ -8,6 +8,7 @@ import numpy as np
 from ...splats import Doubles, Splats
 from .. import objects
 from ..drawing import Layer, UploadedSplats
+from .kept import previews
 
 
 @dataclass(eq=False)
@@ -28,9 +29,6 @@ class Preview:
         if self._layer is None or not np.array_equal(self._layer.world_from_object, places):
             self._layer = Layer(self._layer.splats if self._layer else UploadedSplats(self.splats), places)
         return self._layer
-
-
-previews: dict[str, Preview] = {}
 
 
 def show_preview(name: str, splats: Splats, matrix: Doubles, parent_uid: int = 0) -> None:

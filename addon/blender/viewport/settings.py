@@ -2,17 +2,16 @@
 
 import bpy
 
-from ..drawing import Display, drawn_by_blender
 from ..parts import additions
-from ..pointcloud import DISPLAY_TYPE, hide_spheres, holds_splats, set_drawn_by_blender
+from ..schema import DISPLAY_TYPE, drawn_by_blender, holds_splats
 
 BLENDER_HAS_SPLATS = "type" in bpy.types.PointCloud.bl_rna.properties
 
-DISPLAYS = [
-    ("COLOR", "Color", "The splats as they were trained", Display.COLOR.value),
-    ("DEPTH", "Depth", "Near splats light, far splats dark", Display.DEPTH.value),
-    ("POINTS", "Points", "A dot at the center of each splat", Display.POINTS.value),
-    ("ELLIPSOIDS", "Ellipsoids", "The shape of each splat, except the faintest", Display.ELLIPSOIDS.value),
+DISPLAYS = [  # named as in drawing.Display. The numbers are what a .blend stores
+    ("COLOR", "Color", "The splats as they were trained", 0),
+    ("DEPTH", "Depth", "Near splats light, far splats dark", 1),
+    ("POINTS", "Points", "A dot at the center of each splat", 2),
+    ("ELLIPSOIDS", "Ellipsoids", "The shape of each splat, except the faintest", 3),
 ]
 RENDERERS = [
     ("SPLATSMITH", "Splatsmith", "Sorted and blended as in training", 0),
@@ -21,6 +20,8 @@ RENDERERS = [
 
 
 def _set_renderer(cloud: bpy.types.PointCloud, to_blender: int) -> None:
+    from ..pointcloud import set_drawn_by_blender
+
     set_drawn_by_blender(cloud, bool(to_blender))
     for object in bpy.data.objects:
         if object.data == cloud:
@@ -31,6 +32,8 @@ def _adopt_orphans(*_: object) -> None:
     """Blender 5.2 takes the splats that 5.3 imported for plain points, and would draw spheres over ours."""
     for cloud in bpy.data.pointclouds:
         if holds_splats(cloud) and not drawn_by_blender(cloud) and "radius" not in cloud.attributes:
+            from ..pointcloud import hide_spheres
+
             hide_spheres(cloud)
 
 

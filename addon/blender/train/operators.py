@@ -1,17 +1,13 @@
-"""Train Splat."""
+"""Train Splat and Refine."""
 
 from dataclasses import replace
 
 import bpy
 
-from ...errors import InputError
 from ...settings import TrainSettings
 from .. import objects, properties
 from ..background import state
 from ..background.operators import JobOperator
-from ..captures import members
-from ..captures.operators import start_import
-from .start import Request, start_training
 
 
 @properties.declares(TrainSettings, options={"SKIP_SAVE", "HIDDEN"})
@@ -34,19 +30,29 @@ class SPLATSMITH_OT_train(JobOperator):
         return "Turn a capture, a folder of photos or a video into a Gaussian splat. You can keep working meanwhile"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        from ..captures import members
+
         if self.filepath or members.current(context):
             return self.execute(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def start(self, context: bpy.types.Context) -> state.Activity:
-        chosen = members.current(context)
-        if not (chosen or self.filepath):
-            raise InputError("There is no capture to train. Choose a folder of photos or a video")
-        request = replace(Request.of(self, context), resume=self.resume)
-        if chosen and not self.filepath:
-            return start_training(context, chosen, request)
+        from .start import Request, start_on_capture
 
-        activity = start_import(objects.absolute(self.filepath), upright=True, take_camera=True)
-        activity.then = lambda: start_training(bpy.context, members.of(bpy.context.scene, activity.capture), request)
-        return activity
+        path = objects.absolute(self.filepath) if self.filepath else None
+        return start_on_capture(context, path, replace(Request.of(self, context), resume=self.resume))
+
+
+@properties.declares(TrainSettings, options={"SKIP_SAVE", "HIDDEN"})
+class SPLATSMITH_OT_refine(JobOperator):
+    """Train the splat further against its capture, into a new object. What was cut away stays away"""
+
+    bl_idname = "splatsmith.refine"
+    bl_label = "Refine"
+    kind = "refine"
+
+    def start(self, context: bpy.types.Context) -> state.Activity:
+        from .refine import start_refining
+
+        return start_refining(self, context)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import bpy
 import numpy as np
 
-from ..formats.axes import AXES
-from ..formats.table import Format
-from ..splats import Doubles
-from ..splats.transform import standing
+from ...formats.axes import AXES
+from ...formats.table import Format
+from ...splats import Doubles
+from ...splats.transform import standing
 
 IMPORTED = "splatsmith_imported"  # a custom property of the object
 VERSION = 1

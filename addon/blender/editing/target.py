@@ -1,13 +1,10 @@
-"""What the editing operators share."""
-
-from typing import ClassVar
+"""Which splat an edit acts on, and whether it may."""
 
 import bpy
 
 from ...errors import InputError
-from .. import indicator
-from ..pointcloud import is_splat
-from ..splat_files import current_splat
+from ..captures.tree import current_splat
+from ..schema import is_splat
 from . import crops
 
 
@@ -21,27 +18,6 @@ def edited_splat(context: bpy.types.Context) -> bpy.types.Object | None:
             if active in map(crops.shape_of, crops.crops_of(object)):
                 return object
     return next(filter(is_splat, objects.selected), None) or current_splat(context)
-
-
-class SplatEdit(bpy.types.Operator):
-    """Subclasses have `edit`, which gives the text to report or raises InputError before it changes anything."""
-
-    bl_options: ClassVar = {"REGISTER", "UNDO"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select a splat")
-        return edited_splat(context) is not None
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        context.view_layer.update()
-        try:
-            with indicator.shown():
-                self.report({"INFO"}, self.edit(context, edited_splat(context)))
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
 
 
 def editable[Block: bpy.types.ID](block: Block) -> Block:
