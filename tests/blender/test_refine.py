@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from splatsmith.addon.blender import pointcloud
+from splatsmith.addon.blender import objects, pointcloud, schema
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.jobs import runtime
 from splatsmith.tests import synthetic
@@ -53,6 +53,32 @@ def test_a_mirrored_stretched_and_cropped_splat_is_refined_where_it_stands(addon
     assert 0.9 * len(cropped) < len(places) <= len(cropped)
     gaps = np.linalg.norm(places[:, None] - cropped, axis=2).min(1)
     assert 0 < np.median(gaps) < 0.02 * np.ptp(whole, axis=0).max()
+
+
+def test_a_refinement_follows_its_splat_through_a_stop_and_an_applied_transform(addon, tmp_path):
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path / "garden", "transforms")))
+    bpy.ops.splatsmith.train(steps=150)
+    edited = bpy.context.object
+    edited.location.x += 10
+    click(bpy.ops.splatsmith.refine, steps=1500)
+    run_timer(until=lambda: state.running.snapshot)
+    bpy.ops.splatsmith.stop()
+    run_timer()
+    assert not edited.visible_get()
+
+    click(bpy.ops.splatsmith.train, resume=True)
+    assert state.running.kind == "refine"
+    edited.hide_set(False)
+    objects.select_only(bpy.context, edited)
+    edited.rotation_euler.z = 1
+    bpy.ops.splatsmith.apply_transform()
+    run_timer()
+
+    refined = bpy.context.object
+    assert [each for each in bpy.data.objects if schema.is_splat(each) and each.visible_get()] == [refined]
+    before, after = shown_places(edited), shown_places(refined)
+    gaps = np.linalg.norm(after[:, None] - before, axis=2).min(1)
+    assert np.median(gaps) < 0.05 * np.ptp(before, axis=0).max()
 
 
 def test_a_splat_with_no_capture_is_refused(addon):

@@ -1,21 +1,18 @@
 """Refine: training an edited splat further."""
 
 from dataclasses import replace
-from functools import partial
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
 from ...errors import InputError
 from ...splats import Doubles, Splats
 from ...splats.progress import counted, stage
 from ...splats.transform import joined, transformed
-from .. import matrices, objects, schema
+from .. import matrices, schema
 from ..background import state
 from ..background.operators import JobOperator
-from ..captures import building, members, tree
-from ..captures.world import World
+from ..captures import members, tree
 from ..editing.capture_link import capture_from_object
 from ..editing.target import edited_splat, leave_edit_mode
 from ..shown_splats import shown_by
@@ -35,9 +32,8 @@ def start_refining(operator: JobOperator, context: bpy.types.Context) -> state.A
     with stage(0, 0.7):
         splats = _shown(edited, context.evaluated_depsgraph_get(), parent_from_edited)
     request = replace(request, refined=replace(splats, origin=splats.origin + np.array(parent[schema.ORIGIN])))
-    add = partial(_take_place_of, edited.session_uid, parent_from_edited)
     with stage(0.7, 1):
-        return start_training(context, members.of(context.scene, parent), request, add)
+        return start_training(context, members.of(context.scene, parent), request, edited)
 
 
 def _shown(edited: bpy.types.Object, depsgraph: bpy.types.Depsgraph, parent_from_edited: Doubles) -> Splats:
@@ -51,16 +47,3 @@ def _shown(edited: bpy.types.Object, depsgraph: bpy.types.Depsgraph, parent_from
     copies = [(each.splats, place) for each in shown for place in each.places(parent_from_world)]
     with stage(0.6, 1):
         return joined([transformed(splats, place) for splats, place in counted(copies)])
-
-
-def _take_place_of(
-    edited_uid: int, parent_from_edited: Doubles, parent: bpy.types.Object, refined: bpy.types.Object
-) -> None:
-    """Other splats of the capture stay, since they may be pieces that were separated from this one."""
-    building.add_splat(parent, refined)
-    if edited := objects.with_uid(edited_uid):
-        moved = World(parent, np.zeros(3)).local(edited) @ np.linalg.inv(parent_from_edited)
-        place = Matrix(moved.tolist()) @ refined.matrix_basis
-        refined.matrix_basis = place
-        refined.matrix_parent_inverse = place @ refined.matrix_basis.inverted_safe()  # the shear, which a basis drops
-        objects.put_away(edited)

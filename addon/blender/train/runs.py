@@ -49,25 +49,30 @@ def key(scene: bpy.types.Scene, parent: bpy.types.Object | None) -> str:
     return f"{bpy.data.filepath or uuid.uuid4()}:{scene.name}"
 
 
-def remember(key: str, job: TrainJob) -> Callable[[], None]:
+def remember(key: str, job: TrainJob, edited: str) -> Callable[[], None]:
     """Noted on disk and not in the .blend, which may never be saved again before a crash.
 
-    Returns what to call if the run finishes. It then takes the place of the runs that had stopped before it began.
+    `edited` names the object that it refines, if any. Returns what to call if the run finishes. It then takes the
+    place of the runs that had stopped before it began.
     """
-    superseded = [record for record, other in _recorded(key) if _has_ended(other)]
+    superseded = [record for record, other, _ in _recorded(key) if _has_ended(other)]
     record = _records(key) / f"{time.time_ns()}-{os.getpid()}.json"
     with replacing(record) as stream:
-        stream.write(json.dumps({"version": FORMAT_VERSION, **asdict(job)}).encode())
+        stream.write(json.dumps({"version": FORMAT_VERSION, "edited": edited, **asdict(job)}).encode())
     _own[key] = job
     return lambda: _forget(record, *superseded)
 
 
 def resumable(key: str) -> TrainJob | None:
     """The job that carries on this Blender's run of the capture, or else the latest that nobody is training."""
-    for job in _own.get(key), *(job for _, job in _recorded(key)):
+    for job in _own.get(key), *(job for _, job, _ in _recorded(key)):
         if job and _is_unfinished(job) and not is_claimed(job.checkpoint):
             return replace(job, resume=True)
     return None
+
+
+def edited_name(key: str, job: TrainJob) -> str:
+    return next((edited for _, other, edited in _recorded(key) if other.output == job.output), "")
 
 
 def _has_ended(job: TrainJob) -> bool:
@@ -81,13 +86,14 @@ def _is_unfinished(job: TrainJob) -> bool:
     return lexists(job.checkpoint) or lexists(claim_file(job.checkpoint))
 
 
-def _recorded(key: str) -> Iterator[tuple[Path, TrainJob]]:
+def _recorded(key: str) -> Iterator[tuple[Path, TrainJob, str]]:
     """The latest first, without those that are damaged or from another version."""
     for record in sorted(_records(key).glob("*.json"), reverse=True):
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, AttributeError, InputError):
             values = json.loads(record.read_bytes())
             if values.pop("version") == FORMAT_VERSION and Path(values["output"]).is_absolute():
-                yield record, TrainJob(**values | {"settings": TrainSettings(**values["settings"])})
+                edited = str(values.pop("edited", ""))
+                yield record, TrainJob(**values | {"settings": TrainSettings(**values["settings"])}), edited
 
 
 def _forget(*records: Path) -> None:

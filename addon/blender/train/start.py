@@ -1,7 +1,6 @@
-"""Starting a run on the cameras as they stand, and bringing its result into the scene."""
+"""Starting a run on the cameras as they stand."""
 
 import contextlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,24 +9,21 @@ import bpy
 
 from ...errors import InputError
 from ...formats.lineup import write_lineup
-from ...formats.ply import read_ply, write_ply
+from ...formats.ply import write_ply
 from ...jobs import runtime
 from ...jobs.jobs import TrainJob
 from ...settings import TrainSettings
 from ...splats import Splats
-from ...splats.progress import stage
-from .. import objects, pointcloud, preferences, properties
+from .. import preferences, properties
 from ..background import state, trainer
 from ..background.operators import JobOperator
 from ..captures import building, members, tree
 from ..captures.importing import start_import
 from ..captures.lineup import lineup_of
 from ..captures.members import Members
-from ..render.colour import show_photo_colours
 from . import runs
+from .arrival import Arrival
 from .live import LivePreview
-
-RESULT_KEYS = ("output", "stopped", "steps", "training_seconds", "device", "psnr", "ssim")
 
 
 @dataclass(frozen=True)
@@ -64,46 +60,33 @@ def start_on_capture(context: bpy.types.Context, path: Path | None, request: Req
 
 
 def start_training(
-    context: bpy.types.Context,
-    chosen: Members,
-    request: Request,
-    add: Callable[[bpy.types.Object, bpy.types.Object], None] = building.replace_splats,
+    context: bpy.types.Context, chosen: Members, request: Request, edited: bpy.types.Object | None = None
 ) -> state.Activity:
-    """`add` gets the capture's parent and the result, and puts that in the scene."""
+    """A refined splat takes the place of the `edited` one."""
     key, worker = runs.key(context.scene, chosen.parent), trainer.get(request.python)
     job = runs.resumable(key) if request.resume else _new_job(context, chosen, request)
     if job is None:
         name = (chosen.parent or context.scene).name
         raise InputError(f"{name}: has no checkpoint to resume from, or another Blender is using it")
+    if request.resume:
+        edited = context.scene.objects.get(runs.edited_name(key, job))
     parent = chosen.parent or building.build_for_scene(context.scene, key)
-    activity = state.Activity("train" if request.refined is None else "refine", worker, capture_uid=parent.session_uid)
+    activity = state.Activity("refine" if job.refine else "train", worker, capture_uid=parent.session_uid)
     activity.cleanup.callback(_remove_if_fruitless, job, activity)
-    on_finish = runs.remember(key, job)
+    on_finish = runs.remember(key, job, edited.name if edited else "")
     if request.live:
         job = replace(job, snapshots=str(activity.scratch()))
         activity.on_tick = LivePreview(activity).update
     worker.submit(job)
 
-    name, place = f"{parent.name} Splat", parent.matrix_world.copy()
+    arrival = Arrival(activity, parent, edited)
 
     def deliver(result: dict[str, Any]) -> None:
         if "output" not in result:  # stopped before the first step
             return
         if not result["stopped"]:
             on_finish()
-        with stage(0, 0.5):
-            splats = read_ply(Path(result["output"]), by_term=True)
-        with stage(0.5, 1):
-            object = pointcloud.to_object(splats, name)
-        object[tree.RESULT] = {key: result[key] for key in RESULT_KEYS if result[key] is not None}
-        if (parent := activity.capture) and parent.users_collection:
-            add(parent, object)
-        else:  # deleted or undone meanwhile, which is no reason to lose the result
-            object.matrix_basis = place
-            bpy.context.scene.collection.objects.link(object)
-        objects.select_only(bpy.context, object)
-        if change := show_photo_colours(bpy.context.scene):
-            state.messages.append(state.Message(activity.kind, change))
+        arrival.add(result)
 
     activity.deliver = deliver
     return activity
