@@ -11,10 +11,12 @@ import pytest
 
 import splatsmith
 from splatsmith.addon.blender import preferences
-from splatsmith.addon.blender.background import state
+from splatsmith.addon.blender.background import runner, state, trainer
 from splatsmith.addon.blender.captures import tree
 from splatsmith.addon.blender.train import runs
 from splatsmith.addon.jobs import runtime, watchdog
+from splatsmith.addon.jobs.jobs import DrawJob, TrainJob
+from splatsmith.addon.settings import TrainSettings
 from splatsmith.tests import solvable, synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
 from splatsmith.tests.waiting import children, has_ended, wait_for
@@ -157,3 +159,17 @@ def test_a_damaged_run_record_is_passed_over(content):
     runs._records("damaged").mkdir(parents=True, exist_ok=True)
     (runs._records("damaged") / "1.json").write_text(content)
     assert runs.resumable("damaged") is None
+
+
+@pytest.mark.parametrize("is_unforeseen", [False, True])
+def test_only_an_unforeseen_failure_costs_the_warm_worker(addon, tmp_path, is_unforeseen):
+    worker = trainer.get(python := runtime.find_python())
+    runner.begin(state.Activity("train", worker))
+    no_camera, no_capture = (
+        DrawJob([], {}, 1, "", "", "cpu"),
+        TrainJob(str(tmp_path), f"{tmp_path}/a.ply", TrainSettings()),
+    )
+    worker.submit(no_camera if is_unforeseen else no_capture)
+    runner.wait()
+    assert state.messages[0].is_error
+    assert (trainer.get(python) is not worker) == is_unforeseen

@@ -10,7 +10,7 @@ import bpy
 from ...errors import InputError
 from ...jobs.events import Done, Event, Failure, Figures, Note, Paused, Progress, Snapshot, Stage
 from .. import indicator
-from . import state
+from . import state, trainer
 
 POLL_SECONDS = 0.2
 PRINT_SECONDS = 10.0
@@ -105,6 +105,8 @@ def _end(activity: state.Activity, event: Done | Failure) -> None:
     try:
         if isinstance(event, Failure):
             state.fail(activity.kind, event.message)
+            if activity.trains and not event.bad_input:  # after a fatal error, a card is lost to that process
+                trainer.close()
         elif activity.deliver:
             with indicator.shown(after=indicator.UNASKED_SECONDS):
                 activity.deliver(event.result)

@@ -69,5 +69,7 @@ class KernelPainter:
         worker.submit(DrawJob(layers, camera, view.near, str(limit), str(output), self._device))
         *_, last = worker.events()
         if isinstance(last, Failure):
+            if not last.bad_input:  # after a fatal error, a card is lost to that process
+                worker.close()
             raise InputError(last.message)
         return np.asarray(np.load(output), np.float32)
