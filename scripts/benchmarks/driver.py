@@ -121,5 +121,5 @@ def make_parser(description: str) -> argparse.ArgumentParser:
     option("--opensplat", "an OpenSplat binary", type=_existing)
     option("--splat-transform", "the program of that name, from npm", type=_existing)
     option("--stop-at", "stop the peer of formats or poses at this many times our time", type=float)
-    option("--blender", "a Blender binary with the add-on enabled, for enabling", type=_existing)
+    option("--blender", "a Blender binary, for enabling", type=_existing)
     return parser
