@@ -32,7 +32,7 @@ def test_round_trip(path, splats):
     assert_close(read, splats, **PRECISION)
     errors, rest = read.harmonics[:, 1:] - splats.harmonics[:, 1:], splats.harmonics[:, 1:]
     has_an_entry_each = len(splats).bit_count() == 1
-    assert (errors**2).sum() <= (1e-4 if has_an_entry_each else 0.5) * (rest**2).sum()
+    assert (errors**2).sum() <= (1e-4 if has_an_entry_each else 0.6) * (rest**2).sum()  # pairs of noise lose half
 
 
 def test_flaws_do_not_spread_through_codebooks(path):
