@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from . import merging
 from .arrays import Bytes, Floats
-from .blocks import LONG_BLOCK_ROWS, for_each_block, in_parallel
+from .blocks import LONG_BLOCK_ROWS, for_each_block, from_blocks, in_parallel
 from .camera import Camera
 from .progress import counted, stage
 from .rays import Ellipsoids
@@ -35,26 +36,24 @@ def reduction(splats: Splats, count: int, cameras: Sequence[Camera] = ()) -> tup
         return kept, subset(splats, kept)
     survey_share = 0.6 if cameras else 0.15
     with stage(0, survey_share):
-        table, space = _table(shapes_at(splats, rows), cameras)
+        table, space = _table(splats if len(rows) == len(splats) else shapes_at(splats, rows), cameras)
     weights = table[merging.WEIGHT] + merging.TINY
     with stage(survey_share, 0.85):
         table, survivors, owners = _merge_down(table, count)
-    result = subset(splats, rows[survivors])
-
-    # The parts of each merged splat, one after another.
-    parts = np.flatnonzero(owners >= 0)
-    sizes = np.bincount(owners[parts])
-    parts, changed = parts[sizes[owners[parts]] > 1], np.flatnonzero(sizes > 1)
-    parts, starts = parts[owners[parts].argsort(kind="stable")], np.r_[0, sizes[changed].cumsum()]
+    with stage(0.85, 0.9):
+        harmonics = from_blocks(count, lambda block: splats.harmonics[rows[survivors[block]]])
+    result = replace(shapes_at(splats, rows[survivors]), harmonics=harmonics)
+    changed, parts, starts = _mergers(owners)
 
     def reshape(block: slice) -> None:
-        piece, own = changed[block], parts[starts[block.start] : starts[block.stop]]
+        piece, ends = changed[block], starts[block.start : block.stop + 1]
+        own = parts[ends[0] : ends[-1]]
         scales, result.rotations[piece], result.opacities[piece] = merging.shapes_of(table[:, piece])
         result.scales[piece] = scales * space.radius
         result.positions[piece] = (table[merging.POSITION, piece] * space.radius + space.middle).T
-        result.harmonics[piece] = _means(splats.harmonics[rows[own]], weights[own], sizes[piece])
+        result.harmonics[piece] = _means(splats.harmonics[rows[own]], weights[own], np.diff(ends))
 
-    with stage(0.88, 1):
+    with stage(0.92, 1):
         for_each_block(len(changed), reshape)
     return rows[survivors], result
 
@@ -132,6 +131,14 @@ def _gathered(table: Floats, columns: Indices) -> Floats:
 def _merge(table: Floats, pairs: Indices, block: slice) -> None:
     kept, gone = pairs[:, block]
     table[:, kept] = merging.merged(table[:, kept], table[:, gone])
+
+
+def _mergers(owners: Indices) -> tuple[Indices, Indices, Indices]:
+    """The owners of several parts, their parts one owner after another, and the bounds of those runs."""
+    parts = np.flatnonzero(owners >= 0)
+    sizes = np.bincount(owners[parts])
+    parts = parts[sizes[owners[parts]] > 1]
+    return np.flatnonzero(sizes > 1), parts[owners[parts].argsort(kind="stable")], np.r_[0, sizes[sizes > 1].cumsum()]
 
 
 def _means(values: Floats, weights: Floats, sizes: Indices) -> Floats:

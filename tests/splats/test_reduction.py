@@ -46,15 +46,26 @@ def test_what_no_camera_sees_is_kept_coarsely():
     assert psnr(reduced(splats, 6000, ring(6)), splats, above) > 25
 
 
-def test_twins_become_one_splat_with_every_band_mixed():
-    splats = random_splats(2, size=0.2)
-    shape = {name: getattr(splats, name)[[0, 0]] for name in ("positions", "scales", "rotations")}
-    twins = replace(splats, **shape, opacities=np.array([0.1, 0.3], np.float32))
+@pytest.mark.parametrize("opacities", [[0.1, 0.3], [0.02, 0.03, 0.04, 0.05, 0.06, 0.3]], ids=["once", "in rounds"])
+def test_twins_become_one_splat_with_every_band_mixed(opacities):
+    splats = random_splats(len(opacities), size=0.2)
+    splats.harmonics[:, 0] = splats.harmonics[0, 0] + 0.01 * splats.harmonics[:, 0]
+    shape = {name: getattr(splats, name)[[0] * len(splats)] for name in ("positions", "scales", "rotations")}
+    twins = replace(splats, **shape, opacities=np.array(opacities, np.float32))
     rows, one = reduction(twins, 1)
-    assert rows.tolist() == [1]
-    assert one.harmonics[0] == pytest.approx(0.25 * splats.harmonics[0] + 0.75 * splats.harmonics[1], abs=1e-5)
+    assert rows.tolist() == [len(twins) - 1]
+    assert one.harmonics[0] == pytest.approx(np.average(splats.harmonics, 0, opacities), abs=1e-5)
     assert np.sort(one.scales[0]) == pytest.approx(np.sort(twins.scales[0]), rel=1e-3)
-    assert one.opacities[0] == pytest.approx(0.4, rel=1e-3)
+    assert one.opacities[0] == pytest.approx(sum(opacities), rel=1e-3)
+
+
+def test_where_blocks_end_does_not_matter(monkeypatch):
+    splats = random_splats()
+    rows, whole = reduction(splats, 100)
+    monkeypatch.setattr("splatsmith.addon.splats.reduction.LONG_BLOCK_ROWS", 37)
+    cut_rows, cut = reduction(splats, 100)
+    assert np.array_equal(cut_rows, rows)
+    assert cut.positions == pytest.approx(whole.positions, abs=1e-5)
 
 
 @either_way
