@@ -59,6 +59,8 @@ DEVICE = Setting(
 
 @dataclass(frozen=True)
 class TrainSettings(Settings):
+    """Of Train Splat, Refine and `splatsmith train`."""
+
     preset: str = Setting(
         "standard",
         "Quality",
@@ -101,6 +103,8 @@ class TrainSettings(Settings):
 
 @dataclass(frozen=True)
 class SceneCaptureSettings(Settings):
+    """Of Capture Scene."""
+
     photos: int = Setting(100, "Photos", "How many cameras to put around the objects", limits=(4, 5000)).as_field()
     size: int = Setting(800, "Photo Size", "Pixels along a side of each square photo", limits=(16, 8192)).as_field()
     lowest_angle: float = Setting(
@@ -113,6 +117,8 @@ class SceneCaptureSettings(Settings):
 
 @dataclass(frozen=True)
 class RenderSettings(Settings):
+    """Of a scene's renders."""
+
     method: str = Setting(
         "gpu",
         "Draw With",
@@ -133,6 +139,8 @@ class RenderSettings(Settings):
 
 @dataclass(frozen=True)
 class TurntableSettings(Settings):
+    """Of `splatsmith render`."""
+
     width: int = Setting(1280, "Width", "Pixels across", limits=(2, 8192)).as_field()
     height: int = Setting(720, "Height", "Pixels down", limits=(2, 8192)).as_field()
     frames: int = Setting(180, "Frames", "Frames in a video's one turn", limits=(1, 100_000)).as_field()
@@ -155,6 +163,8 @@ class TurntableSettings(Settings):
 
 @dataclass(frozen=True)
 class ConvertSettings(Settings):
+    """Of `splatsmith convert`."""
+
     up: str = Setting(
         "auto",
         "Up",

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 
 from .bench import Bench
 from .clock import Timing
@@ -52,7 +53,7 @@ def enabling(bench: Bench) -> None:
         blender = bench.options.blender
         launches = _of_binary(blender, Path(folder)) if blender else _of_module()
         rounds = [[_start(*launch) for launch in launches] for _ in range(ROUNDS * bench.options.repeats)]
-    ours, plain = ([min(values) for values in zip(*starts, strict=True)] for starts in zip(*rounds, strict=True))
+    ours, plain = ([median_low(values) for values in zip(*starts, strict=True)] for starts in zip(*rounds, strict=True))
     if not ours[2]:
         raise SystemExit("the add-on did not load")
     name = "Blender" if blender else "bpy"

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import bpy
 
@@ -25,6 +25,8 @@ type Kind = Literal["import", "export", "train", "refine", "install"]
 
 @dataclass
 class Activity:
+    """A job, and all that has been heard of it."""
+
     kind: Kind
     task: Worker | Installation
     deliver: Callable[[dict[str, Any]], None] | None = None  # takes the result into the scene; None once it is unwanted
@@ -70,8 +72,7 @@ class Activity:
         return objects.with_uid(self.capture_uid)
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     kind: Kind
     text: str
     is_error: bool = False

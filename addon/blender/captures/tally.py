@@ -1,14 +1,13 @@
 """What the sidebar says of the current capture. Going through thousands of cameras in each redraw would be slow."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 
 from .. import objects
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """It refers to no datablock, since undo frees those."""
 
     parent_uid: int

@@ -1,7 +1,7 @@
 """Lays the twins' splats over each render that enters a scene's compositor, ahead of the user's own nodes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 
@@ -11,8 +11,7 @@ from .twins import TEMPORARY
 SPACING = 180  # between the nodes we add
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """Where a view layer's render comes into a node tree."""
 
     node: bpy.types.Node
