@@ -34,4 +34,4 @@ def shown(after: float = 0) -> Iterator[None]:
 
 
 def show(share: float) -> None:
-    bpy.context.window_manager.progress_update(share)
+    bpy.context.window_manager.progress_update(min(share, 0.9999))  # the pointer has four digits, and 1 shows as 0

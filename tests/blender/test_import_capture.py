@@ -148,3 +148,17 @@ def test_the_viewport_looks_from_where_the_photos_do(tmp_path):
     cameras = tree.cameras_of(bpy.context.object)
     assert max(back @ camera.matrix_world.col[2].xyz.normalized() for camera in cameras) > 0.95
     assert top[2] > 0.5
+
+
+def test_the_viewport_looks_at_a_dome_from_the_side(tmp_path):
+    (tmp_path / "images").mkdir()
+    heights, angles = np.linspace(0, 0.99, 40), 2.4 * np.arange(40)
+    eyes = 3 * np.c_[np.sqrt(1 - heights**2)[:, None] * np.c_[np.cos(angles), np.sin(angles)], heights]
+    lens = synthetic.orbit(1)[0]
+    frames = {f"{n}.jpg": replace(lens, camera_from_world=synthetic.looking_at(eye)) for n, eye in enumerate(eyes)}
+    for name in frames:
+        Image.new("L", (lens.width, lens.height)).save(tmp_path / "images" / name)
+    synthetic.write_colmap(tmp_path / "sparse/0", frames.items(), eyes / 10, np.zeros((40, 3), int))
+    bpy.ops.splatsmith.import_capture(filepath=str(tmp_path))
+    view = next(iter(objects.viewports())).spaces.active.region_3d
+    assert 0.3 < view.view_rotation.to_matrix()[2][2] < 0.85

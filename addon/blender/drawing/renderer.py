@@ -54,6 +54,13 @@ class Renderer:
             shader.uniform_sampler("survivors", self._slots.survivors)
             self._quads.draw_instanced(shader, instance_count=-(-self._quad_count // QUADS))
 
+    def unbind(self) -> None:
+        """Frees the only textures that a draw leaves bound, which must happen while their context is active.
+
+        Freed later, they would stay bound, and OpenGL would use them in place of new ones that get the same names.
+        """
+        self._slots, self._arranged = Slots(0), None
+
     def _arrange(self, layers: tuple[Layer, ...], view: View) -> None:
         if self._arranged == (view, layers):
             return

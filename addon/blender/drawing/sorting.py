@@ -60,7 +60,7 @@ class HostSorter:
         entries[: len(ordered)] = ordered
         _write_entries(slots, entries)
         slots.survivors = shaders.texture_of(_entries([0], [len(ordered)])[None], "RG32F")
-        return len(ordered)
+        return max(len(ordered), 1)  # without a draw, the projection's textures would stay bound
 
 
 def checked_sorter() -> Sorter:

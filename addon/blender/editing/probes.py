@@ -1,5 +1,6 @@
 """A few of a point cloud's splats: enough to tell what was done to all."""
 
+import random
 from dataclasses import dataclass
 from typing import Self
 
@@ -64,7 +65,7 @@ def spread(count: int) -> NDArray[np.intp]:
     """Rows all over `count` points. They are irregular, as even steps through a grid of points lie on one line."""
     if count <= PROBES:
         return np.arange(count)
-    return np.random.default_rng(0).integers(count, size=PROBES, dtype=np.intp)
+    return np.array(random.Random(0).sample(range(count), PROBES), np.intp)
 
 
 def _shift(_old: Doubles, _new: Doubles) -> Doubles:

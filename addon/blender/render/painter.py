@@ -49,6 +49,7 @@ class GpuPainter:
     def end_frame(self) -> None:
         """Frame buffers and batches belong to the context, which the next frame may not have."""
         self._picture, self._meshes = None, []
+        self._renderer.unbind()
 
     def _draw_meshes(self, view: View) -> None:
         with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
