@@ -207,3 +207,24 @@ def test_the_kernels_render_on_a_machine_without_a_gpu(tmp_path):
     no_drivers = {**os.environ, "__EGL_VENDOR_LIBRARY_FILENAMES": "/none", "VK_ICD_FILENAMES": "/none"}
     subprocess.run([sys.executable, "-c", script, tmp_path / "shot.blend"], env=no_drivers, check=True)
     assert shots.read(tmp_path / "still.png")[16, [18, 30], :3] == pytest.approx(np.eye(3)[:2], abs=0.02)
+
+
+def test_later_renders_of_one_process_are_like_the_first(tmp_path):
+    """On OpenGL with a driver that gives new textures the names of deleted ones, as Mesa does on request."""
+    set_stage()
+    add_splats(SPLATS)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    script = """
+import bpy, sys, splatsmith
+splatsmith.register()
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+for take in range(3):
+    bpy.context.scene.render.filepath = f"//take{take}.png"
+    bpy.ops.render.render(write_still=True)
+splatsmith.unregister()
+"""
+    driver = {**os.environ, "VK_ICD_FILENAMES": "/none", "force_gl_names_reuse": "true"}
+    command = [sys.executable, "-c", script, tmp_path / "shot.blend"]
+    assert b"NumPy will sort" not in subprocess.run(command, env=driver, check=True, capture_output=True).stderr
+    first, *later = (shots.read(tmp_path / f"take{take}.png") for take in range(3))
+    assert all(np.array_equal(first, each) for each in later)
