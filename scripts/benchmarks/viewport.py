@@ -14,8 +14,8 @@ from mathutils import Matrix
 
 from splatsmith.addon.blender.pointcloud import to_pointcloud
 from splatsmith.addon.blender.schema import DISPLAY_TYPE
-from splatsmith.addon.blender.viewport import handler
-from splatsmith.addon.blender.viewport.select import splat_at
+from splatsmith.addon.blender.viewport import handler, kept
+from splatsmith.addon.blender.viewport.picking import splat_at
 from splatsmith.addon.splats import Splats
 from splatsmith.tests.blender.offscreen import in_viewport
 
@@ -77,7 +77,7 @@ def measure(bench: Bench, splats: Splats, screen: Screen) -> None:
     blenders = frame("BLENDER", "TEXTURED")
     for name, display_type in ("viewport", DISPLAY_TYPE), ("viewport without the wire box", "TEXTURED"):
         bench.add_gap(name, size, ours := frame("SPLATSMITH", display_type), "Blender's splats", blenders)
-    canvas, (width, height) = handler.canvases[bpy.context.region.as_pointer()], bench.options.frame
+    canvas, (width, height) = kept.canvases[bpy.context.region.as_pointer()], bench.options.frame
     click = bench.fastest(lambda: splat_at(canvas, width // 2, height // 2))  # the operator itself needs a window
     bench.add_gap("select by a click", size, click, "a frame of ours", ours)
     with screen.offscreen.bind():
