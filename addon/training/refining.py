@@ -101,7 +101,15 @@ def _painted(splats: Splats, level: float) -> Splats:
 
 
 def _blurred(plane: torch.Tensor, radius: float) -> torch.Tensor:
-    reach, planes = round(radius), plane[None]
-    for size, padding in ((1, 2 * reach + 1), (0, reach)), ((2 * reach + 1, 1), (reach, 0)):
-        planes = torch.nn.functional.avg_pool2d(planes, size, 1, padding, count_include_pad=False)
-    return planes[0]
+    """The mean over a square, or over the part of it that is in the picture."""
+    return _row_means(_row_means(plane, round(radius)).T, round(radius)).T
+
+
+def _row_means(plane: torch.Tensor, reach: int) -> torch.Tensor:
+    """From running sums, so a wide reach costs no more."""
+
+    def window_sums(rows: torch.Tensor) -> torch.Tensor:
+        sums = torch.nn.functional.pad(rows, (reach + 1, reach)).cumsum_(1)
+        return sums[:, 2 * reach + 1 :] - sums[:, : plane.shape[1]]
+
+    return window_sums(plane) / window_sums(torch.ones_like(plane[:1]))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.raster import Renderer
@@ -11,6 +12,7 @@ from splatsmith.addon.settings import TrainSettings
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.training import Trainer, draft_for_refining, evaluate, refining
 from splatsmith.addon.training.presets import draft_settings_for, recipe_for
+from splatsmith.addon.training.refining import _blurred
 from splatsmith.tests.synthetic import BALLS
 
 SETTINGS = TrainSettings(steps=200, holdout=True)
@@ -67,6 +69,13 @@ def test_what_was_cut_from_the_front_is_not_painted_on_what_lies_behind(trained,
         return sum((colour[..., 1] - colour[..., ::2].max(2)).clip(min=0).sum() for colour in colours)
 
     assert greenness(finished(refiner(edited))) < 0.2 * greenness(trained)
+
+
+@pytest.mark.parametrize("reach", [0, 3, 40])
+def test_the_blur_is_a_mean_over_the_pixels_in_reach(reach):
+    plane = torch.rand(20, 31, generator=torch.Generator().manual_seed(0))
+    expected = torch.nn.functional.avg_pool2d(plane[None], 2 * reach + 1, 1, reach, count_include_pad=False)[0]
+    torch.testing.assert_close(_blurred(plane, reach), expected)
 
 
 def test_a_splat_from_elsewhere_is_refused(trained, refiner):
