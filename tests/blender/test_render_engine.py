@@ -47,6 +47,21 @@ def slide(object, path="location", **keys):
             key.interpolation = "LINEAR"
 
 
+def drift(per_frame):
+    """Geometry Nodes that move everything along x."""
+    tree = bpy.data.node_groups.new("Drift", "GeometryNodeTree")
+    for side in "INPUT", "OUTPUT":
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "NodeGroupInput", "GeometryNodeInputSceneTime", "ShaderNodeVectorMath", "GeometryNodeSetPosition"
+    source, time, vector, move, output = map(tree.nodes.new, (*kinds, "NodeGroupOutput"))
+    vector.operation, vector.inputs[1].default_value = "MULTIPLY", (per_frame, 0, 0)
+    tree.links.new(source.outputs[0], move.inputs[0])
+    tree.links.new(time.outputs["Frame"], vector.inputs[0])
+    tree.links.new(vector.outputs[0], move.inputs["Offset"])
+    tree.links.new(move.outputs[0], output.inputs[0])
+    return tree
+
+
 @pytest.mark.parametrize("method", ["gpu", pytest.param("kernels", marks=needs_runtime)])
 def test_a_frame_is_the_viewports_picture(tmp_path, method):
     scene = set_stage(camera=VIEW.camera, method=method)
@@ -136,16 +151,7 @@ def test_each_frame_of_an_animation_renders_the_same_by_itself(tmp_path):
 
 def test_splats_that_nodes_animate_are_followed(tmp_path):
     set_stage().render.film_transparent = True
-    tree = bpy.data.node_groups.new("Drift", "GeometryNodeTree")
-    for side in "INPUT", "OUTPUT":
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    kinds = "NodeGroupInput", "GeometryNodeInputSceneTime", "ShaderNodeCombineXYZ", "GeometryNodeSetPosition"
-    source, time, vector, move, output = map(tree.nodes.new, (*kinds, "NodeGroupOutput"))
-    tree.links.new(source.outputs[0], move.inputs[0])
-    tree.links.new(time.outputs["Frame"], vector.inputs[0])
-    tree.links.new(vector.outputs[0], move.inputs["Offset"])
-    tree.links.new(move.outputs[0], output.inputs[0])
-    add_splats(DOT).modifiers.new("Drift", "NODES").node_group = tree
+    add_splats(DOT).modifiers.new("Drift", "NODES").node_group = drift(per_frame=1)
     assert [spread(frame)[0][0] for frame in film(tmp_path, 0, 2)] == pytest.approx([24, 34, 44], abs=0.1)
 
 
@@ -211,20 +217,20 @@ def test_the_kernels_render_on_a_machine_without_a_gpu(tmp_path):
 
 def test_later_renders_of_one_process_are_like_the_first(tmp_path):
     """On OpenGL with a driver that gives new textures the names of deleted ones, as Mesa does on request."""
-    set_stage()
-    add_splats(SPLATS)
+    set_stage().frame_end = 3
+    add_splats(SPLATS).modifiers.new("Same", "NODES").node_group = drift(per_frame=0)  # uploaded again in each frame
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     script = """
 import bpy, sys, splatsmith
 splatsmith.register()
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 for take in range(3):
-    bpy.context.scene.render.filepath = f"//take{take}.png"
-    bpy.ops.render.render(write_still=True)
+    bpy.context.scene.render.filepath = f"//take{take}-"
+    bpy.ops.render.render(animation=True)
 splatsmith.unregister()
 """
     driver = {**os.environ, "VK_ICD_FILENAMES": "/none", "force_gl_names_reuse": "true"}
     command = [sys.executable, "-c", script, tmp_path / "shot.blend"]
     assert b"NumPy will sort" not in subprocess.run(command, env=driver, check=True, capture_output=True).stderr
-    first, *later = (shots.read(tmp_path / f"take{take}.png") for take in range(3))
-    assert all(np.array_equal(first, each) for each in later)
+    first, *later = map(shots.read, tmp_path.glob("take*.png"))
+    assert [np.array_equal(first, each) for each in later] == [True] * 8

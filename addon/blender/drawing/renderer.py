@@ -25,7 +25,7 @@ class Renderer:
         self._slots = Slots(0)
         self._arranged: tuple[View, tuple[Layer, ...]] | None = None  # what the slots hold
         self._quad_count = 0
-        self._quads, self._splat_shader = _quads(), _splat_shader()
+        self._quads, self._splat_shader, self._idle_shader = _quads(), _splat_shader(), _idle_shader()
 
     def draw(
         self, picture: Picture, layers: Sequence[Layer], view: View, occluders: Callable[[], None] | None = None
@@ -55,11 +55,14 @@ class Renderer:
             self._quads.draw_instanced(shader, instance_count=-(-self._quad_count // QUADS))
 
     def unbind(self) -> None:
-        """Frees the only textures that a draw leaves bound, which must happen while their context is active.
+        """Leaves the active context with none of our textures, at the cost of the slots.
 
-        Freed later, they would stay bound, and OpenGL would use them in place of new ones that get the same names.
+        One that is freed while it is bound in an idle context stands in for the next texture that gets its OpenGL name.
+        Mesa also holds on to those that the last shader read, so that must be one which reads none.
         """
         self._slots, self._arranged = Slots(0), None
+        gpu.compute.dispatch(self._idle_shader, 1, 1, 1)
+        gpu.shader.unbind()  # as in shaders.state
 
     def _arrange(self, layers: tuple[Layer, ...], view: View) -> None:
         if self._arranged == (view, layers):
@@ -96,4 +99,11 @@ def _splat_shader() -> gpu.types.GPUShader:
     info.fragment_out(1, "VEC4", "weighted_depth")
     info.vertex_source(shaders.source("slots", "depth", "splat.vert"))
     info.fragment_source(shaders.source("splat.frag"))
+    return gpu.shader.create_from_info(info)
+
+
+def _idle_shader() -> gpu.types.GPUShader:
+    info = shaders.describe()
+    info.local_group_size(1, 1, 1)
+    info.compute_source("void main() {}")
     return gpu.shader.create_from_info(info)

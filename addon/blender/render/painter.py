@@ -49,7 +49,7 @@ class GpuPainter:
     def end_frame(self) -> None:
         """Frame buffers and batches belong to the context, which the next frame may not have."""
         self._picture, self._meshes = None, []
-        self._renderer.unbind()
+        self._renderer.unbind()  # Blender frees an engine when no context is active
 
     def _draw_meshes(self, view: View) -> None:
         with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
