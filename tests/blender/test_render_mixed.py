@@ -1,12 +1,13 @@
 """Splats in the frames of Blender's own engines."""
 
 import gc
+import signal
 
 import bpy
 import numpy as np
 import pytest
 
-from splatsmith.addon.blender.render import reflections
+from splatsmith.addon.blender.render import complaints, reflections
 from splatsmith.addon.blender.render.painter import GpuPainter
 from splatsmith.tests.blender import shots
 from splatsmith.tests.blender.shots import BLUE, GREEN, RED, add_floor, add_ramp, add_splats, film, set_stage, shoot
@@ -145,6 +146,19 @@ def test_a_frame_without_its_splats_says_so(scene, tmp_path, capfd):
     scene.camera.data.type = "PANO"
     assert_shows(shoot(tmp_path), RED + BLUE, RED + BLUE)
     assert "Camera: only perspective and orthographic" in capfd.readouterr().err
+
+
+def test_a_frame_without_its_splats_interrupts_only_a_command_lines_render(scene, tmp_path, monkeypatch, request):
+    """The bpy module has no -a, so a handler after ours makes the render pass for one."""
+    interrupts = []
+    previous = signal.signal(signal.SIGINT, lambda *_: interrupts.append(True))
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
+    scene.camera.data.type = "PANO"
+    shoot(tmp_path)
+    assert not interrupts
+    bpy.app.handlers.render_init.append(lambda *_: monkeypatch.setattr(complaints, "interrupting", True))
+    shoot(tmp_path)
+    assert len(interrupts) == 1
 
 
 def test_a_scene_strip(scene, tmp_path):

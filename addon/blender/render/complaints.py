@@ -1,17 +1,21 @@
-"""What went wrong with the splats of another engine's frame, which Blender gives no way to stop."""
+"""What went wrong with the splats of another engine's frame, which only an interrupt can stop."""
 
+import signal
 import sys
 from queue import SimpleQueue
 
 import bpy
 
 _waiting: SimpleQueue[str] = SimpleQueue()
+interrupting = False  # under -a and -f, where nobody watches
 
 
 def complain(text: str) -> None:
     """From any thread."""
     print(f"Splatsmith: Error: {text}", file=sys.stderr, flush=True)
-    if not bpy.app.background:
+    if interrupting:
+        signal.raise_signal(signal.SIGINT)  # Blender then saves no frame, and exits with a failure
+    elif not bpy.app.background:
         _waiting.put(text)
 
 

@@ -85,6 +85,7 @@ def _started(scene: bpy.types.Scene, *_: object) -> None:
     if _open_renders > 1:
         return
     is_from_command_line = bpy.app.background and sys._getframe().f_back is None  # -a and -f render every layer
+    complaints.interrupting = is_from_command_line
     _is_single_layer = scene.render.use_single_layer and not (is_from_command_line or _is_edit(scene))
     if _on_main_thread():
         _set_up(scene)
