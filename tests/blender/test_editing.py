@@ -124,6 +124,8 @@ def test_floaters_go_and_the_subject_stays():
 
 def test_reduce_and_the_degree():
     add(SPLATS)
+    with pytest.raises(RuntimeError, match="at least 1, not 0"):
+        OURS.reduce(count=0)
     OURS.reduce(count=10_000)
     OURS.lower_sh_degree(degree=4)
     assert stored().harmonics.shape == SPLATS.harmonics.shape

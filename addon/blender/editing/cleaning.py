@@ -35,6 +35,8 @@ def remove_floaters(object: bpy.types.Object, strength: float) -> str:
 
 
 def reduce(object: bpy.types.Object, most: int) -> str:
+    if most < 1:
+        raise InputError(f"The number of splats to keep must be at least 1, not {most:,}")
     cloud = editable(object.data)
     if (count := len(cloud.points)) > most:
         with stage(0, 0.05):

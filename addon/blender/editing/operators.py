@@ -112,8 +112,9 @@ class SPLATSMITH_OT_reduce(SplatEdit):
     bl_idname = "splatsmith.reduce"
     bl_label = "Reduce"
 
+    # No hard minimum: Blender would silently raise a script's 0 to it.
     count: bpy.props.IntProperty(
-        name="Splats", description="How many to keep. Half, if not given", min=1, default=1, options={"SKIP_SAVE"}
+        name="Splats", description="How many to keep. Half, if not given", soft_min=1, default=1, options={"SKIP_SAVE"}
     )
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -128,7 +129,7 @@ class SPLATSMITH_OT_reduce(SplatEdit):
 
     def _fill_in(self, object: bpy.types.Object) -> None:
         if not self.properties.is_property_set("count"):
-            self.count = len(object.data.points) // 2
+            self.count = max(1, len(object.data.points) // 2)
 
 
 class SPLATSMITH_OT_lower_sh_degree(SplatEdit):
