@@ -69,5 +69,9 @@ def cached_library(shape: Shape, flags: tuple[str, ...]) -> Path:
     name = hashlib.sha256(recipe.encode()).hexdigest()[:24] + (".dll" if sys.platform == "win32" else ".so")
     library = platformdirs.user_cache_path("splatsmith", appauthor=False) / "kernels" / name
     if not library.exists():
-        compile_library(source, flags, library)
+        try:
+            compile_library(source, flags, library)
+        except OSError as error:  # a container's or a farm node's home is often read-only
+            cure = "" if sys.platform == "win32" else ". XDG_CACHE_HOME names another cache folder"
+            raise DeviceError(f"its kernels cannot be built in {library.parent}: {error.strerror}{cure}") from error
     return library

@@ -72,3 +72,10 @@ def test_an_argument_of_the_wrong_type_is_refused(wrong):
     assert Launch("scan_rows", 1, **right).arguments["columns"] == 4
     with pytest.raises(TypeError, match="scan_rows"):
         Launch("scan_rows", 1, **right | wrong)
+
+
+def test_a_cache_that_cannot_be_written_is_named(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(cpu_build.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "file")
+    with pytest.raises(DeviceError, match=re.escape(f"cannot be built in {tmp_path / 'file' / 'kernels'}: ")):
+        cpu_build.cached_library(cpu_build.SSE4.shape, ())
