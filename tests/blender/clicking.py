@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from splatsmith.addon.blender.background import runner, state
 from splatsmith.addon.blender.background.operators import JobOperator
+from splatsmith.tests.waiting import PATIENCE
 
 
 def click(operator, **properties):
@@ -13,7 +14,7 @@ def click(operator, **properties):
 
 
 def run_timer(until=lambda: state.running is None):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not until():
         assert state.running, state.messages
         assert time.monotonic() < deadline

@@ -1,7 +1,9 @@
 import bpy
+import gpu
 import pytest
 
 import splatsmith
+from splatsmith.addon.blender.drawing import Renderer
 
 
 @pytest.fixture
@@ -11,3 +13,9 @@ def addon():
     splatsmith.register()
     yield
     splatsmith.unregister()
+
+
+@pytest.fixture(scope="module")
+def renderer():
+    gpu.init()
+    return Renderer()

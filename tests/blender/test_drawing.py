@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import gpu
 import numpy as np
 import pytest
 
@@ -15,12 +14,6 @@ from splatsmith.tests.splats.scenes import MAPS, affine, balls, random_splats
 
 RED, GREEN, BLUE = np.eye(3)
 ORTHOGRAPHIC = View(replace(VIEW.camera, focal=(25, 27.5), orthographic=True), near=-50, far=50)
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    gpu.init()
-    return Renderer()
 
 
 @pytest.mark.parametrize("name", MAPS)

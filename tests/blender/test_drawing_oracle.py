@@ -1,31 +1,23 @@
 import subprocess
 
-import gpu
 import numpy as np
 import pytest
 
-from splatsmith.addon.blender.drawing import Picture, Renderer, View
+from splatsmith.addon.blender.drawing import Picture, View
 from splatsmith.addon.jobs import runtime
 from splatsmith.tests.blender import oracle_cases
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.blender.offscreen import layer, psnr
 
-PYTHON = runtime.find_python()
-
-pytestmark = pytest.mark.skipif(PYTHON is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
+pytestmark = needs_runtime
 
 
 @pytest.fixture(scope="module")
 def references(tmp_path_factory):
     path = tmp_path_factory.mktemp("oracle") / "pictures.npz"
-    subprocess.run([PYTHON, "-m", oracle_cases.__name__, path], check=True)
+    subprocess.run([runtime.find_python(), "-m", oracle_cases.__name__, path], check=True)
     with np.load(path) as pictures:
         return dict(pictures)
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    gpu.init()
-    return Renderer()
 
 
 @pytest.mark.parametrize("precise", [False, True])

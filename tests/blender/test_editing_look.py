@@ -3,21 +3,19 @@
 from dataclasses import replace
 
 import bpy
-import gpu
 import numpy as np
 import pytest
 from mathutils import Matrix
 
 from splatsmith.addon.blender import attributes, editing
-from splatsmith.addon.blender.drawing import Renderer
 from splatsmith.addon.blender.editing import watcher
 from splatsmith.addon.blender.pointcloud import from_pointcloud
 from splatsmith.addon.blender.schema import drawn_by_blender
-from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.formats.ply import write_ply
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import transformed
 from splatsmith.tests.blender.editing import AS_CLICKED, add, edit, picture
+from splatsmith.tests.blender.marks import needs_blenders_splats
 from splatsmith.tests.blender.offscreen import layer, psnr, render
 from splatsmith.tests.splats.scenes import MAPS, affine, random_splats
 
@@ -26,12 +24,6 @@ HALF = SPLATS.positions[:, 0] > 0
 SAME = 50  # dB
 
 pytestmark = pytest.mark.usefixtures("addon")
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    gpu.init()
-    return Renderer()
 
 
 @pytest.fixture(params=["ours", "Blender's"])
@@ -236,7 +228,7 @@ def test_moving_an_object_or_a_scripts_positions_changes_no_shapes():
     assert (from_pointcloud(object.data).scales == SPLATS.scales).all()
 
 
-@pytest.mark.skipif(not BLENDER_HAS_SPLATS, reason="Blender has splats from 5.3 on")
+@needs_blenders_splats
 @pytest.mark.parametrize("into_blenders", [True, False])
 def test_a_join_keeps_the_active_objects_renderer(renderer, ops, tmp_path, into_blenders):
     write_ply(tmp_path / "scene.ply", SPLATS)

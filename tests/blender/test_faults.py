@@ -19,10 +19,11 @@ from splatsmith.addon.jobs.jobs import DrawJob, TrainJob
 from splatsmith.addon.settings import TrainSettings
 from splatsmith.tests import solvable, synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.waiting import children, has_ended, wait_for
 
 pytestmark = [
-    pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch"),
+    needs_runtime,
     pytest.mark.skipif(sys.platform != "linux", reason="sends signals, and finds processes in /proc"),
 ]
 

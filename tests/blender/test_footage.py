@@ -10,8 +10,8 @@ from PIL import Image
 from splatsmith.addon.blender import cameras
 from splatsmith.addon.capture import load_photo
 from splatsmith.tests import synthetic
+from splatsmith.tests.blender.backgrounds import background_as_blender_draws_it, spots
 from splatsmith.tests.blender.scene_cameras import POINTS, capture_to_train, place_by_hand
-from splatsmith.tests.blender.test_photos import background_as_blender_draws_it, spots
 
 pytestmark = pytest.mark.usefixtures("addon")
 

@@ -43,3 +43,10 @@ def test_a_folder_needs_no_online_access(index, tmp_path, monkeypatch):
     bpy.ops.splatsmith.install_runtime_from_folder(directory="~")
     assert runtime.find_python() == runtime.own_python()
     assert not index.starts
+
+
+def test_installing_honours_offline_mode(addon):
+    assert not bpy.app.online_access
+    with pytest.raises(RuntimeError, match="Allow Online Access"):
+        bpy.ops.splatsmith.install_runtime()
+    assert not runtime.folder().exists()

@@ -4,16 +4,13 @@ import pytest
 
 from splatsmith.addon.blender import pointcloud, schema
 from splatsmith.addon.errors import InputError
-from splatsmith.addon.splats import Splats
+from splatsmith.tests.splats.scenes import random_splats
 
 pytestmark = pytest.mark.usefixtures("addon")
 
 
 def some_splats(count, degree):
-    shapes = [(3,), (3,), (4,), (), ((degree + 1) ** 2, 3)]
-    random = np.random.default_rng(0)
-    arrays = [random.random((count, *shape), np.float32) for shape in shapes]
-    return Splats(*arrays, origin=np.array([500_000.123456, 5_400_000.654321, 7.0]), antialiased=True)
+    return random_splats(count, degree, origin=np.array([500_000.123456, 5_400_000.654321, 7.0]), antialiased=True)
 
 
 @pytest.mark.parametrize(("count", "degree"), [(0, 1), (1, 0), (50, 3), (50, 4)])

@@ -2,17 +2,17 @@ import bpy
 import numpy as np
 import pytest
 
-from splatsmith.addon.blender import objects, pointcloud, schema
+from splatsmith.addon.blender import objects, schema
 from splatsmith.addon.blender.background import state
-from splatsmith.addon.jobs import runtime
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
 from splatsmith.tests.blender.editing import add
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.blender.scene_cameras import UTM
 from splatsmith.tests.blender.shots import link
 from splatsmith.tests.splats.scenes import random_splats
 
-pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
+pytestmark = needs_runtime
 
 
 def shown_places(object):
@@ -82,9 +82,7 @@ def test_a_refinement_follows_its_splat_through_a_stop_and_an_applied_transform(
 
 
 def test_a_splat_with_no_capture_is_refused(addon):
-    object = pointcloud.to_object(random_splats(5), "Loose")
-    bpy.context.scene.collection.objects.link(object)
-    bpy.context.view_layer.objects.active = object
+    add(random_splats(5))
     with pytest.raises(RuntimeError, match="belongs to no capture"):
         bpy.ops.splatsmith.refine()
 

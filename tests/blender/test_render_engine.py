@@ -11,14 +11,13 @@ from mathutils import Matrix
 
 from splatsmith.addon.blender.drawing import Renderer, View
 from splatsmith.addon.formats.ply import write_ply
-from splatsmith.addon.jobs import runtime
 from splatsmith.tests.blender import shots
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.blender.offscreen import VIEW, layer, psnr, render
 from splatsmith.tests.blender.shots import BLUE, CAMERA, RED, add_floor, add_ramp, add_splats, film, set_stage, shoot
 from splatsmith.tests.splats.scenes import MAPS, balls, random_splats
 
 pytestmark = [pytest.mark.usefixtures("addon"), shots.ONE_COMPOSITOR]
-needs_runtime = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
 SPLATS = random_splats()
 DOT = balls([(0, 0, 0)], [(1, 1, 1)], size=0.08)
 

@@ -15,11 +15,11 @@ from splatsmith.addon.formats.table import FORMATS
 from splatsmith.addon.splats import Splats
 from splatsmith.addon.splats.subsets import subset
 from splatsmith.addon.splats.transform import joined, standing, transformed
+from splatsmith.tests.blender.marks import needs_blenders_splats
 from splatsmith.tests.formats.comparing import assert_alike, covariances, matched
 from splatsmith.tests.splats.scenes import random_splats
 
 pytestmark = pytest.mark.usefixtures("addon")
-needs_blenders_splats = pytest.mark.skipif(bpy.app.version < (5, 3), reason="Blender has splats from 5.3 on")
 
 SPLATS = random_splats(30, 2)
 USUAL_SUFFIXES = [each.suffixes[0] for each in FORMATS]

@@ -6,20 +6,19 @@ import numpy as np
 import pytest
 
 import splatsmith
-from splatsmith.addon.blender import loss_curve, pointcloud, preferences, schema
+from splatsmith.addon.blender import pointcloud, preferences, schema
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import building, tree
 from splatsmith.addon.blender.viewport.kept import previews
 from splatsmith.addon.formats.ply import read_ply
 from splatsmith.addon.formats.snapshot import read_snapshot
-from splatsmith.addon.jobs import runtime
-from splatsmith.addon.jobs.events import Figures
 from splatsmith.tests import synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.blender.offscreen import in_viewport, viewport_picture
 from splatsmith.tests.blender.scene_cameras import UTM
 
-pytestmark = pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch")
+pytestmark = needs_runtime
 
 ENDLESS = {"preset": "paper", "steps": 1_000_000}
 
@@ -165,17 +164,3 @@ def test_the_splat_grows_in_place_of_the_last_result(capture):
     bpy.ops.splatsmith.flip()
     assert not bpy.context.scene.camera.data.show_background_images
     assert difference(viewport_picture(), live) < 0.02
-
-
-def test_the_loss_curve_falls_with_the_loss():
-    figures = [Figures(step, 1, loss, 20) for step, loss in enumerate([1, np.nan, 0.1, 0, 0.01])]
-    heights = loss_curve.coverage(figures).argmax(axis=0) / loss_curve.SIZE
-    np.testing.assert_allclose(heights[[0, loss_curve.SIZE // 2, -1]], (0.95, 0.5, 0.05), atol=0.02)
-    assert not loss_curve.coverage(figures[:2]).any()
-
-
-def test_installing_honours_offline_mode(addon):
-    assert not bpy.app.online_access
-    with pytest.raises(RuntimeError, match="Allow Online Access"):
-        bpy.ops.splatsmith.install_runtime()
-    assert not runtime.folder().exists()

@@ -8,13 +8,13 @@ from PIL import Image
 from splatsmith.addon.blender import cameras, preferences
 from splatsmith.addon.blender.background import state
 from splatsmith.addon.blender.captures import tree
-from splatsmith.addon.jobs import runtime
 from splatsmith.tests import solvable, synthetic
 from splatsmith.tests.blender.clicking import click, run_timer
+from splatsmith.tests.blender.marks import needs_runtime
 from splatsmith.tests.blender.scene_cameras import place_by_hand
 
 pytestmark = [
-    pytest.mark.skipif(runtime.find_python() is None, reason="set SPLATSMITH_PYTHON to a Python with torch"),
+    needs_runtime,
     pytest.mark.usefixtures("addon"),
 ]
 

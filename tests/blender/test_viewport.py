@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import bpy
-import gpu
 import numpy as np
 import pytest
 from mathutils import Matrix
@@ -11,9 +10,9 @@ from splatsmith.addon.blender.pointcloud import to_pointcloud
 from splatsmith.addon.blender.viewport import kept
 from splatsmith.addon.blender.viewport.picking import splat_at
 from splatsmith.addon.blender.viewport.previews import hide_preview, show_preview
-from splatsmith.addon.blender.viewport.settings import BLENDER_HAS_SPLATS
 from splatsmith.addon.errors import InputError
 from splatsmith.addon.formats.ply import write_ply
+from splatsmith.tests.blender.marks import needs_blenders_splats
 from splatsmith.tests.blender.offscreen import HEIGHT, MIDDLE, VIEW, in_viewport, layer, psnr, render, viewport_picture
 from splatsmith.tests.splats.scenes import MAPS, affine, balls, random_splats
 
@@ -24,9 +23,7 @@ pytestmark = pytest.mark.usefixtures("stage")
 
 
 @pytest.fixture(scope="module")
-def expected():
-    gpu.init()
-    renderer = Renderer()
+def expected(renderer):
     return lambda *layers: render(renderer, *layers).colour
 
 
@@ -274,7 +271,7 @@ def test_splats_without_a_radius_get_no_spheres_when_opened(tmp_path):
     assert {item.value for item in bpy.data.pointclouds[0].attributes["radius"].data} == {0}
 
 
-@pytest.mark.skipif(not BLENDER_HAS_SPLATS, reason="Blender draws splats from 5.3 on")
+@needs_blenders_splats
 def test_blenders_own_import_is_drawn_by_one_renderer_at_a_time(expected, tmp_path):
     write_ply(tmp_path / "scene.ply", SPLATS)
     bpy.ops.wm.ply_import(filepath=str(tmp_path / "scene.ply"))
