@@ -13,7 +13,7 @@ from splatsmith.scripts.benchmarks.catalogue import PARTS
 from splatsmith.tests.docs import manual
 
 FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
-BLENDERS_FLAGS = {"--online-mode", "--python-exit-code"}
+BLENDERS_FLAGS = {"--addons", "--online-mode", "--python-exit-code"}
 SETTINGS = {name for group in Settings.__subclasses__() for name, _ in group.declared()}  # their page is generated
 FOR_THE_INTERFACE = {"accept", "directory", "files", "filter_glob", "suffix", "check_existing"}
 EVERYTHING = "\n".join(map(manual.text, manual.PAGES))
