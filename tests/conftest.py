@@ -1,5 +1,6 @@
 """What every test shares: repeatable examples, and no trace outside the caches of what was compiled."""
 
+import atexit
 import os
 import tempfile
 
@@ -11,15 +12,13 @@ from splatsmith.tests.synthetic import write_capture
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
-
-def pytest_configure(config):
-    # Before any test module imports bpy, which reads its variables once.
-    folder = tempfile.TemporaryDirectory(prefix="splatsmith-tests-", ignore_cleanup_errors=True)
-    config.add_cleanup(folder.cleanup)
-    os.environ["SPLATSMITH_HOME"] = f"{folder.name}/home"
-    os.environ["BLENDER_USER_RESOURCES"] = f"{folder.name}/blender"
-    # For Blender, and for the processes that tests kill. This one's `tempfile` has already chosen its folder.
-    os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP"], folder.name))
+# Not in a hook: pytest may load another conftest first, which imports bpy, and that uses these folders at once.
+_folder = tempfile.TemporaryDirectory(prefix="splatsmith-tests-", ignore_cleanup_errors=True)
+atexit.register(_folder.cleanup)
+os.environ["SPLATSMITH_HOME"] = f"{_folder.name}/home"
+os.environ["BLENDER_USER_RESOURCES"] = f"{_folder.name}/blender"
+# For Blender, and for the processes that tests kill. This one's `tempfile` has already chosen its folder.
+os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP"], _folder.name))
 
 
 @pytest.fixture(scope="session")
