@@ -27,6 +27,11 @@ class Writer(io.BufferedWriter):
     def fileno(self) -> int:
         raise io.UnsupportedOperation("fileno")
 
+    def sync(self) -> None:
+        """Waits until all that was written is on the disk."""
+        self.flush()
+        os.fsync(super().fileno())
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -37,8 +42,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         try:
             with Writer(partial) as stream:
                 yield stream
-                stream.flush()
-                os.fsync(stream.raw.fileno())
+                stream.sync()
             move(partial, path)
         finally:
             partial.unlink(missing_ok=True)

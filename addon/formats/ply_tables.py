@@ -131,7 +131,9 @@ def column_names(table: Table) -> tuple[str, ...]:
 
 def columns(table: Table, names: Sequence[str], dtype: type[np.number[Any]] = np.float32) -> NDArray[Any]:
     """Named columns as one (rows, names) array, which may be a read-only view."""
-    kinds, offsets = zip(*map((table.dtype.fields or {}).__getitem__, names), strict=True)
+    fields = table.dtype.fields
+    assert fields
+    kinds, offsets = zip(*(fields[name] for name in names), strict=True)
     step = kinds[0].itemsize
     if len(set(kinds)) > 1 or offsets != tuple(range(offsets[0], offsets[0] + step * len(names), step)):
         return np.array([table[name] for name in names], dtype).T

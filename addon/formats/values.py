@@ -77,7 +77,7 @@ def assembled(path: Path, parts: Sequence[tuple[Splats, Sequence[Doubles]]], not
 
 def _mend(splats: Splats, usable: Mask, clamped: Mask) -> None:
     scales, rotations, opacities, harmonics = splats.scales, splats.rotations, splats.opacities, splats.harmonics
-    lengths = np.sqrt(sum((rotations * rotations).T))
+    lengths = np.sqrt(np.asarray(sum((rotations * rotations).T)))
     unturned = ~(np.isfinite(lengths) & (lengths > 1e-18))
     rotations /= lengths[:, None]
     rotations[unturned] = 1, 0, 0, 0

@@ -32,7 +32,7 @@ def plainly_misplaced(splats: Splats, cameras: Sequence[Camera], photos: Sequenc
         opacities = np.add.reduceat(weights, starts)
         blended = np.add.reduceat(colours[:, sight.rows[sight.hits]] * weights, starts, axis=1) / opacities
         x, y = sight.pixels.astype(int)
-        return opacities, blended, photos[cameras.index(sight.camera)][y, x, :3].T / np.float32(255)
+        return opacities, blended, photos[cameras.index(sight.camera)][y, x, :3].T.astype(np.float32) / 255
 
     pairs = [each for each in survey(Ellipsoids.of(splats), cameras, pair) if len(each[0])]
     correlations = [value for each in pairs if (value := _correlation(*each)) is not None]

@@ -95,7 +95,7 @@ def rotation_matrices(quaternions: Floats | Doubles) -> Doubles:
     return np.array(rows).transpose(2, 0, 1)
 
 
-def quaternions_of(rotations: Doubles) -> Doubles:
+def quaternions_of(rotations: Floats | Doubles) -> Doubles:
     """Unit quaternions (n, 4), w first, from rotation matrices (n, 3, 3)."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotations.transpose(1, 2, 0)
     # Each row is the quaternion times four of one of its components. The longest is the most accurate.

@@ -77,8 +77,12 @@ def render_shot(method: str, frames: int) -> None:
     OURS.crop()  # as it moves, each frame has new splats to upload
     bpy.context.selected_objects[0].driver_add("location", 0).driver.expression = "sin(frame) / 2 + 1"
     with step(f"Animation, {method}", blocks_interface=False) as held:
-        sampled = frames // 2, frames
-        bpy.app.handlers.render_write.append(lambda *_: scene.frame_current in sampled and held.append(census()))
+
+        def count_halfway_and_last(*_: object) -> None:
+            if scene.frame_current in (frames // 2, frames):
+                held.append(census())
+
+        bpy.app.handlers.render_write.append(count_halfway_and_last)
         bpy.ops.render.render(animation=True)
 
 
