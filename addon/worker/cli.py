@@ -2,12 +2,11 @@
 
 import importlib
 import io
-import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from ..jobs import runtime, watchdog
+from ..jobs import watchdog
 from .commands.options import Parser
 from .run import complain, failure
 
@@ -42,13 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the code page lacks must not fail a command
-    if runtime.OFFLINE in os.environ:  # this is `blender -c`, and Blender may be killed
-        watchdog.stop_with_parent()
+    watchdog.stop_with_parent()
     try:
         arguments = make_parser(words[0] if words else "").parse_args(words)
         return int(arguments.perform(arguments))
-    except SystemExit:  # argparse, after --help
-        return 0
+    except SystemExit as ending:  # after --help, or SIGTERM
+        return int(ending.code or 0)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except Exception as error:

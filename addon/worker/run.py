@@ -1,8 +1,13 @@
 """Doing one job, for the worker process and the command line alike."""
 
 import importlib
+import os
+import signal
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 from ..errors import InputError
 from ..jobs.events import Done, Failure
@@ -31,6 +36,8 @@ def failure(error: Exception) -> Failure:
         return Failure(str(error), bad_input=isinstance(error, InputError))
     if isinstance(error, OSError) and error.filename:
         return Failure(f"{error.filename}: {error.strerror}", bad_input=True)
+    if isinstance(error, OSError) and error.strerror:  # the system's own words, such as for a full disk
+        return Failure(error.strerror, bad_input=False)
     if isinstance(error, ModuleNotFoundError):
         return Failure(
             f"This Python lacks the package {error.name}. Install the runtime, or choose a Python that has it",
@@ -38,6 +45,24 @@ def failure(error: Exception) -> Failure:
         )
     traceback.print_exception(error)
     return Failure(f"{type(error).__name__}: {error}", bad_input=False)
+
+
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """So that a scheduler leaves no half-written file behind, which no later run would clear away."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def say(line: str, stream: TextIO) -> None:
+    """A reader that has gone, such as a closed terminal, must not keep a job from saving its work."""
+    try:
+        print(line, file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def complain(problem: Failure) -> int:

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NoReturn, TextIO
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -16,17 +16,9 @@ from ..jobs import watchdog
 from ..jobs.events import Event, Failure, Figures, Note, Paused, Progress, Stage
 from ..jobs.reporter import TRAINING_STAGE, Reporter
 from ..jobs.wire import encode_strictly
-from .run import complain
+from .run import complain, say
 
 LOG_SECONDS = 10.0  # between updates of a bar that goes to a file
-
-
-def say(line: str, stream: TextIO) -> None:
-    """A reader that has gone, such as a closed terminal, must not keep a job from saving its work."""
-    try:
-        print(line, file=stream, flush=True)
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(event: Event) -> None:

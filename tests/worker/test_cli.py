@@ -1,8 +1,10 @@
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from splatsmith.addon.formats.ply import read_ply, write_ply
 from splatsmith.addon.launch import python_command
 from splatsmith.addon.splats import Splats
 from splatsmith.addon.worker.cli import main
+from splatsmith.addon.worker.run import failure
 
 QUICK = ["--preset", "paper", "--device", "cpu", "--steps"]
 
@@ -136,3 +139,27 @@ def test_signals_pause_and_stop(capture, tmp_path, number):
     assert process.returncode == 128 + number
     assert len(read_ply(tmp_path / "scene.ply")) == result["splats"]
     assert (tmp_path / "scene.ply.checkpoint").exists()
+
+
+@pytest.mark.parametrize("words", [["convert", "out.spz"], ["render", "-o", "out.png", "--width", 8, "--height", 8]])
+def test_sigterm_leaves_no_half_written_file(splatsmith, scene, monkeypatch, words):
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+    assert splatsmith(words[0], scene, *words[1:])[0] == 128 + signal.SIGTERM
+    assert list(scene.parent.iterdir()) == [scene]
+
+
+def test_doctor_bears_a_reader_that_has_gone(splatsmith, monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert splatsmith("doctor") == (0, "", "")
+
+
+def test_a_system_error_that_names_no_file_leaves_no_traceback(monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setattr(tempfile, "_candidate_tempdir_list", list)
+    with pytest.raises(FileNotFoundError) as raised:
+        tempfile.mkdtemp()
+    assert failure(raised.value).message.startswith("No usable temporary directory")
+    assert not capsys.readouterr().err

@@ -11,6 +11,7 @@ from ...formats.table import Format, format_named, format_of
 from ...settings import ConvertSettings
 from ...splats import Camera, Splats
 from ...splats.subsets import with_sh_degree
+from ..run import unwinding_on_sigterm
 from .options import Parser, add_settings, path, read_settings
 from .printing import note
 
@@ -37,7 +38,8 @@ def perform(arguments: Namespace) -> int:
 
     splats = _lessened(read_splats(source, note), settings, arguments.capture)
     splats = _upright(splats, format_of(source), target, settings)
-    write_splats(output, splats, note)
+    with unwinding_on_sigterm():
+        write_splats(output, splats, note)
     print(f"Wrote {len(splats):,} splats to {output}")
     return 0
 

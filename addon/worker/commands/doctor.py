@@ -8,6 +8,7 @@ from argparse import Namespace
 from ...jobs import runtime
 from ...launch import PACKAGE_FOLDER
 from ..importing import importing_torch
+from ..run import say
 from .options import Parser
 
 
@@ -16,8 +17,8 @@ def declare(parser: Parser) -> None:
 
 
 def perform(_: Namespace) -> int:
-    print(f"Splatsmith in {PACKAGE_FOLDER}")
-    print(f"Python {platform.python_version()} at {sys.executable}, on {platform.platform()}")
+    say(f"Splatsmith in {PACKAGE_FOLDER}", sys.stdout)
+    say(f"Python {platform.python_version()} at {sys.executable}, on {platform.platform()}", sys.stdout)
     versions = {
         runtime.package_name(package.name): package.version
         for package in reversed([*importlib.metadata.distributions()])
@@ -25,12 +26,12 @@ def perform(_: Namespace) -> int:
     needed = [runtime.package_name(line) for line in runtime.project()["dependencies"]]
     optional = [name for name in versions if name.startswith(("cupy", "usd-core"))]
     for name in needed + optional:
-        print(f"{name} {versions.get(name, 'is missing')}", flush=True)
+        say(f"{name} {versions.get(name, 'is missing')}", sys.stdout)
     if "torch" in versions:
         with importing_torch():
             from ...raster import describe_devices
 
-        print("\n".join(describe_devices()))
+        say("\n".join(describe_devices()), sys.stdout)
     else:
-        print(f"Training needs the runtime: {runtime.INSTALL_COMMAND}")
+        say(f"Training needs the runtime: {runtime.INSTALL_COMMAND}", sys.stdout)
     return 0 if versions.keys() >= set(needed) else 1

@@ -39,5 +39,6 @@ def _flag_options(setting: Setting) -> dict[str, Any]:
     help_text = setting.help.replace("%", "%%")
     if isinstance(setting.default, bool):
         return {"action": argparse.BooleanOptionalAction if setting.default else "store_true", "help": help_text}
-    values = {"choices": list(setting.choices)} if setting.choices else {"metavar": "N"}
+    word = None if isinstance(setting.default, str) else "N"  # None is the flag's own name
+    values = {"choices": list(setting.choices)} if setting.choices else {"metavar": word}
     return {"type": type(setting.default), "help": f"{help_text} (default: %(default)s)", **values}

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ...jobs.events import Failure
 from ...jobs.jobs import RenderJob
 from ...settings import TurntableSettings
-from ..run import complain, run
+from ..run import complain, run, unwinding_on_sigterm
 from ..terminal import showing_progress
 from .options import Parser, add_settings, path, read_settings
 
@@ -21,7 +21,7 @@ def perform(arguments: Namespace) -> int:
     capture = arguments.capture and str(arguments.capture.absolute())
     settings = read_settings(arguments, TurntableSettings)
     job = RenderJob(str(arguments.scene.absolute()), str(arguments.output.absolute()), settings, capture)
-    with showing_progress() as reporter:
+    with unwinding_on_sigterm(), showing_progress() as reporter:
         last = run(job, reporter)
     if isinstance(last, Failure):
         return complain(last)

@@ -9,8 +9,8 @@ from ...jobs.events import Event, Failure, Stage
 from ...jobs.jobs import TrainJob
 from ...jobs.reporter import TRAINING_STAGE, Reporter
 from ...settings import TrainSettings
-from ..run import complain, run
-from ..terminal import Controls, ProgressBar, print_json, say
+from ..run import complain, run, say
+from ..terminal import Controls, ProgressBar, print_json
 from .options import Parser, add_settings, path, read_settings
 
 
