@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -162,3 +163,20 @@ def test_the_viewport_looks_at_a_dome_from_the_side(tmp_path):
     bpy.ops.splatsmith.import_capture(filepath=str(tmp_path))
     view = next(iter(objects.viewports())).spaces.active.region_3d
     assert 0.3 < view.view_rotation.to_matrix()[2][2] < 0.85
+
+
+@pytest.mark.parametrize("kind", ["colmap", "transforms"])
+def test_a_capture_is_found_again_with_its_photos(tmp_path, kind):
+    bpy.ops.splatsmith.import_capture(filepath=str(synthetic.write_capture(tmp_path / "first/garden", kind, photos=3)))
+    inside = Path(tree.source(bpy.context.object)).relative_to(tmp_path / "first/garden")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "first/shot.blend"))
+    (tmp_path / "first").rename(tmp_path / "second")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "second/shot.blend"))
+    assert Path(tree.source(bpy.context.object)) == tmp_path / "second/garden" / inside
+
+    (tmp_path / "second/garden").rename(tmp_path / "archive")
+    with pytest.raises(RuntimeError, match=r"first.garden"):
+        bpy.ops.splatsmith.export_capture(filepath=str(tmp_path / "out"))
+    bpy.ops.file.find_missing_files(directory=str(tmp_path))
+    bpy.ops.splatsmith.export_capture(filepath=str(tmp_path / "out"))
+    assert len(list((tmp_path / "out/images").iterdir())) == 3

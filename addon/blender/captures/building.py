@@ -1,5 +1,7 @@
 """Making a capture's objects, and adding splats to them."""
 
+import contextlib
+import os
 import re
 from pathlib import Path
 
@@ -29,7 +31,7 @@ def build(scene: bpy.types.Scene, survey: Survey, world_from_capture: Matrix, ch
     collection.children.link(rig)
     collection.objects.link(parent)
     for shot in counted(survey.shots):
-        _adopt(parent, rig, _camera(shot, survey.extent))
+        _adopt(parent, rig, _camera(shot, survey))
     if len(survey.seed_positions):
         _adopt(parent, collection, _seed_points(survey, f"{name} Points"))
     scene.collection.children.link(collection)  # last, or each camera would make the view layers rebuild
@@ -85,13 +87,13 @@ def _name(source: Path) -> str:
     return next((name for name in folders if name and not re.fullmatch(INNER_FOLDERS, name)), "Capture")
 
 
-def _camera(shot: Shot, extent: float) -> bpy.types.Object:
+def _camera(shot: Shot, survey: Survey) -> bpy.types.Object:
     camera = shot.camera
     object = cameras.to_blender(camera, Path(shot.name).stem)
     object[tree.PHOTO] = shot.name
     object[tree.FRAME] = [float(camera.width), float(camera.height), camera.focal[0] / camera.focal[1]]
     data = object.data
-    data.display_size, data.clip_start = CAMERA_SIZE * extent, 0.01
+    data.display_size, data.clip_start = CAMERA_SIZE * survey.extent, 0.01
     if shot.photo:
         photos.add_background(data, camera, shot.photo)
     object[tree.IMPORTED] = {
@@ -99,6 +101,10 @@ def _camera(shot: Shot, extent: float) -> bpy.types.Object:
         "optics": cameras.optics(data),
         "file": Path(shot.photo.path).name if shot.photo else "",
     }
+    if shot.photo:
+        with contextlib.suppress(ValueError):  # they are on two of Windows' drives
+            way = os.path.relpath(survey.source, Path(shot.photo.path).parent)
+            object[tree.IMPORTED]["to_source"] = Path(way).as_posix()
     return object
 
 

@@ -3,6 +3,8 @@
 The children are in the capture's own coordinates, less the parent's ORIGIN.
 """
 
+import os
+
 import bpy
 
 from ...errors import InputError
@@ -50,7 +52,21 @@ def source(parent: bpy.types.Object | None) -> str:
     """The absolute path of what was imported; empty if nothing was."""
     if parent and parent.get(schema.VERSION, FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"{parent.name}: was saved by a newer Splatsmith")
-    return str(objects.absolute(parent[SOURCE])) if parent and parent[SOURCE] else ""
+    if not (parent and parent[SOURCE]):
+        return ""
+    path = str(objects.absolute(parent[SOURCE]))
+    return path if os.path.lexists(path) else _moved_source(parent) or path
+
+
+def _moved_source(parent: bpy.types.Object) -> str | None:
+    """Blender keeps track of the photos, by relative paths or Find Missing Files, and they lead to the rest."""
+    for camera in parent.children:
+        way = camera[IMPORTED].get("to_source") if PHOTO in camera else None
+        if way and (image := next((each.image for each in camera.data.background_images), None)):
+            photo = objects.absolute(bpy.path.abspath(image.filepath, library=image.library))
+            path = os.path.normpath(photo.parent / way)
+            return path if os.path.lexists(path) and photo.name == camera[IMPORTED]["file"] else None
+    return None
 
 
 def has_photos(parent: bpy.types.Object | None) -> bool:
