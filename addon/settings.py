@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from .errors import InputError
 
@@ -11,8 +11,7 @@ HIGHEST_SH_DEGREE = 4  # of splats that are read, shown and written
 AXIS_CHOICES = {sign + axis: f"{sign or '+'}{axis.upper()}" for axis in "xyz" for sign in ("", "-")}
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """How a value is named, explained and bounded. Its type is that of its default."""
 
     default: bool | int | float | str
@@ -32,9 +31,10 @@ class Setting:
             raise InputError(f"{name} must be from {self.limits[0]:,} to {self.limits[1]:,}, not {value:,}")
 
 
-@dataclass(frozen=True)
 class Settings:
-    """A group of settings, checked when it is made."""
+    """A group of settings, checked when it is made. Each is a dataclass."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @classmethod
     def declared(cls) -> Iterator[tuple[str, Setting]]:

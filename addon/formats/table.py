@@ -4,8 +4,8 @@ Blender reads it as it starts, so it does without NumPy.
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..settings import HIGHEST_SH_DEGREE
@@ -14,8 +14,7 @@ SOG_INDEX = "meta.json"  # of a SOG that is a folder
 SIGNATURE_BYTES = 256
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]  # the usual one first
     reader: str  # a function of this package, whose module is imported only when it is needed

@@ -47,6 +47,8 @@ def _run(options: Options) -> str:
 
         def show(line: str) -> None:
             nonlocal last_line
+            if "| Saved: " in line:  # Blender says so of every frame
+                return
             last_line = line or last_line
             print(line, flush=True)
             print(line, file=log, flush=True)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 type Kind = Literal["import", "export", "train", "refine", "install"]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Activity:
     """A job, and all that has been heard of it."""
 
