@@ -71,12 +71,12 @@ class Bench:
     def peer_timing(
         self, command: Sequence[object], ours: Timing, repeats: int = 1, folder: Path | None = None
     ) -> tuple[Timing, bool]:
-        """The fastest, and whether it finished before `--stop-at` times our time."""
-        limit = self.options.stop_at and self.options.stop_at * ours.seconds
-        outputs, timings = list[list[str] | None](), list[Timing]()
-        while len(timings) < repeats and None not in outputs:
-            timings.append(timed(lambda: outputs.append(run(command, limit, cwd=folder))))
-        return min(timings), None not in outputs
+        """The fastest, and whether its first run finished before `--stop-at` times our time."""
+        limit, outputs = self.options.stop_at and self.options.stop_at * ours.seconds, list[list[str] | None]()
+        first = timed(lambda: outputs.append(run(command, limit, cwd=folder)))
+        if None in outputs:
+            return first, False
+        return min([first, *(timed(lambda: run(command, cwd=folder)) for _ in range(repeats - 1))]), True
 
     def add_gap(self, name: str, size: str, ours: Timing, beside: str, other: Timing) -> None:
         """A feature's time and that of a peer or a floor, for `gaps` to rank."""
