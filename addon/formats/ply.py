@@ -127,6 +127,7 @@ def write_ply(path: Path, splats: Splats) -> None:
             stream.write(rows.data)
 
 
+@np.errstate(all="ignore")
 def read_points(path: Path, most: int | None = None) -> tuple[Doubles, Bytes]:
     """Positions (n, 3) and colours (n, 3) of a point cloud, a mesh or splats, evenly thinned to at most `most`."""
     ply = read_tables(path)

@@ -108,12 +108,12 @@ def _read_header(stream: BinaryIO, path: Path) -> Any:
 
 def _read_rows(stream: BinaryIO, header: Any, element: Any, path: Path) -> Table:
     row, start = element.dtype(header.byte_order), stream.tell()
+    if not (element.count and element.properties):
+        return np.empty(0, row)
     cut_short = InputError(f"{path}: is cut short: its header claims {element.count:,} rows of {element.name}")
     shortest_row = 2 * len(element.properties) - 1 if header.text else row.itemsize
     if not 0 <= element.count * shortest_row <= path.stat().st_size - start:
         raise cut_short
-    if element.count == 0:
-        return np.empty(0, row)
     if not header.text:
         mapped = np.memmap(stream, row, "r", start, element.count)
         stream.seek(start + mapped.nbytes)

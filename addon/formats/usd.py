@@ -33,7 +33,7 @@ def read_usd(path: Path, note: Note = lambda _: None) -> Splats:
     with path.open("rb") as stream:
         suffixes = SUFFIXES.get(stream.read(2), (".usda", ".usd"))
     try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, np.errstate(all="ignore"):
             # pxr goes by the name alone.
             source = path if path.suffix in suffixes else shutil.copyfile(path, Path(folder, "stage" + suffixes[0]))
             stage = Usd.Stage.Open(str(source))

@@ -105,7 +105,7 @@ def run_command(words):
             """Blender's own arguments."""
         case ["python", "scripts/benchmark.py" | "scripts/gpu_check.py", *arguments]:
             driver.make_parser("").parse_args([word.removesuffix("...") for word in arguments])
-        case ["python", "scripts/demo.py" | "scripts/build.py" | "scripts/check.py" as script]:
+        case ["python", "scripts/demo.py" | "scripts/build.py" | "scripts/check.py" | "scripts/fuzz.py" as script]:
             assert (PACKAGE_FOLDER / script).is_file()  # each has tests of its own, or is running this one
         case ["pip", "install", "."]:
             """tests/packaging does that."""

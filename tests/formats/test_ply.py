@@ -78,6 +78,12 @@ def test_properties_are_read_by_name(path, columns, options, precision, extra):
     assert_same(read_ply(save(path, extra | shuffled, **options)), random_splats())
 
 
+def test_a_table_without_columns_is_passed_over(path, columns):
+    content = save(path, columns).read_bytes()
+    path.write_bytes(content.replace(b"element vertex", b"element nothing 99999999999999999999\nelement vertex"))
+    assert_same(read_ply(path), random_splats())
+
+
 def test_windows_header_with_accents_under_another_suffix(tmp_path, columns):
     path = save(tmp_path / "scene.splat", columns, comments=["by me", "offset unknown", "antialiased 1"])
     header, end, body = path.read_bytes().partition(b"end_header\n")
