@@ -53,9 +53,8 @@ def survives(name: str, seconds: int) -> bool:
         command = [sys.executable, __file__, name, f"--seconds={seconds}", f"--in-folder={folder}"]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
     if done.returncode:
-        print(
-            f"{name}: FAILED", done.stdout, *re.findall(r"(?:SUMMARY|Test unit).*", done.stderr), sep="\n", flush=True
-        )
+        ending = re.findall(r"(?:SUMMARY|Test unit).*", done.stderr)
+        print(f"{name}: FAILED", done.stdout, *ending, sep="\n", flush=True)
     else:
         print(f"{name}:", *re.findall(r"executed_units: (\d+)", done.stderr), "inputs", flush=True)
     return not done.returncode

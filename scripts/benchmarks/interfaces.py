@@ -99,9 +99,8 @@ def capture_features(bench: Bench, capture: Path, ball: Path, out: Path) -> Iter
 
 def measure(bench: Bench, feature: Feature, source: Path, size: str) -> None:
     floor = feature.floor.__name__
-    beside = ", ".join(["start Python", *(f"import {module}" for module in feature.imports), floor]).removesuffix(
-        ", nothing"
-    )
+    duties = ["start Python", *(f"import {module}" for module in feature.imports)]
+    beside = ", ".join(duties if feature.floor is raw.nothing else [*duties, floor])
     if feature.command and bench.wants(name := f"{feature.name}, command"):
         commands = [*SPLATSMITH, *feature.command], floor_command(feature.floor, source, *feature.imports)
         ours, other = (bench.fastest(partial(run, command)) for command in commands)

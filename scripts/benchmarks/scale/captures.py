@@ -19,6 +19,7 @@ from .splats import FEW_SPLATS
 from .steps import census, step
 
 FEW_PHOTOS, FEW_PIXELS, FEW_STEPS, FEW_POINTS = 8, 64 * 48, 10, 1000
+USUAL_PIXELS = 1600 * 1200
 
 
 class Layout:
@@ -42,16 +43,16 @@ def write_capture(photos: int, pixels: int) -> str:
     return str(generated.write_capture(Path("capture").absolute(), photos, width, height, FEW_POINTS))
 
 
-def train(photos: int, pixels: int, steps: int) -> None:
+def train(kind: str, photos: int, pixels: int, steps: int) -> None:
     capture = write_capture(photos, pixels)
-    with step("Import Capture", blocks_interface=False):
+    with step(f"Import Capture, {kind}", blocks_interface=False):
         OURS.import_capture(filepath=capture)
-    with step("Train", blocks_interface=False):
+    with step(f"Train, {kind}", blocks_interface=False):
         OURS.train(preset="draft", steps=steps, max_splats=FEW_SPLATS)
 
 
 def many_photos(count: int) -> None:
-    train(count, FEW_PIXELS, steps=count)
+    train("tiny photos", count, FEW_PIXELS, steps=count)
     with in_viewport(), patch.object(widgets, "paragraph"):  # it wraps to the width of a window
         draw_sidebar()
         with step("Sidebar, 10 redraws"):
@@ -62,8 +63,13 @@ def many_photos(count: int) -> None:
             clicked(operator)()
 
 
+def many_full_photos(count: int) -> None:
+    """Of ten times as many, only a part fits in memory at a time."""
+    train("full photos", count, USUAL_PIXELS, steps=count)
+
+
 def large_photos(pixels: int) -> None:
-    train(FEW_PHOTOS, pixels, FEW_STEPS)
+    train("large photos", FEW_PHOTOS, pixels, FEW_STEPS)
 
 
 def rounds(count: int) -> None:

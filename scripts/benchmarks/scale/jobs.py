@@ -29,6 +29,7 @@ JOBS = {
     **{f"export {suffix}": Job(partial(splats.export, suffix)) for suffix in ("ply", "spz", "sog")},
     **{f"shot, {method}": Job(partial(splats.render_shot, method), 50, "frames") for method in ("gpu", "kernels")},
     "photos": Job(captures.many_photos, 300, "photos"),
+    "full photos": Job(captures.many_full_photos, 300, "photos"),
     "pixels": Job(captures.large_photos, 4_800_000, "pixels"),
     "rounds": Job(captures.rounds, 4, "rounds"),
 }
