@@ -50,3 +50,8 @@ def with_uid(session_uid: int) -> bpy.types.Object | None:
 def absolute(path: str) -> Path:
     """A path from a property, which may start with // or ~."""
     return Path(bpy.path.abspath(path)).expanduser().absolute()
+
+
+def file_of(picture: bpy.types.Image | bpy.types.MovieClip) -> Path:
+    """A linked one's path is relative to its own .blend."""
+    return absolute(bpy.path.abspath(picture.filepath, library=picture.library))

@@ -23,7 +23,7 @@ def unregister() -> None:
     if state.running:
         from . import runner
 
-        runner.abandon()
+        runner.abandon(state.running)
     trainer.close()
     state.messages.clear()
     _remove()

@@ -51,12 +51,11 @@ def forget() -> None:
     redraw()
 
 
-def abandon() -> None:
+def abandon(activity: state.Activity) -> None:
     """Tells the job to end, and does not wait for that."""
     if bpy.app.timers.is_registered(tick):
         bpy.app.timers.unregister(tick)
-    if state.running:
-        state.running.stop()
+    activity.stop()
     forget()
 
 

@@ -42,7 +42,7 @@ class Footage:
 
     @property
     def path(self) -> Path:
-        return objects.absolute(bpy.path.abspath(self.source.filepath, library=self.source.library))
+        return objects.file_of(self.source)
 
     def size(self) -> tuple[int, int]:
         """Of the pixels as they are stored. Blender would decode a whole photo to tell."""

@@ -63,7 +63,7 @@ def _moved_source(parent: bpy.types.Object) -> str | None:
     for camera in parent.children:
         way = camera[IMPORTED].get("to_source") if PHOTO in camera else None
         if way and (image := next((each.image for each in camera.data.background_images), None)):
-            photo = objects.absolute(bpy.path.abspath(image.filepath, library=image.library))
+            photo = objects.file_of(image)
             path = os.path.normpath(photo.parent / way)
             return path if os.path.lexists(path) and photo.name == camera[IMPORTED]["file"] else None
     return None

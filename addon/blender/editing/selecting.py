@@ -29,23 +29,17 @@ def select(
     return f"Selected {np.count_nonzero(chosen):,} of {len(chosen):,} splats"
 
 
-def by_opacity(object: bpy.types.Object, minimum: float, maximum: float) -> Mask:
-    opacities = attributes.read(object.data, BASE)[:, 3]
-    return np.asarray((opacities >= minimum) & (opacities <= maximum))
+def opacities_of(object: bpy.types.Object) -> Floats:
+    return attributes.read(object.data, BASE)[:, 3]
 
 
-def by_size(object: bpy.types.Object, minimum: float, maximum: float) -> Mask:
-    sizes = _sizes(object)
-    return np.asarray((sizes >= minimum) & (sizes <= maximum))
-
-
-def size_at(object: bpy.types.Object, percentile: float) -> float:
-    return float(np.nanpercentile(_sizes(object), percentile))
-
-
-def _sizes(object: bpy.types.Object) -> Floats:
+def sizes_of(object: bpy.types.Object) -> Floats:
     x, y, z = np.abs(attributes.read(object.data, "scale")).T
     return np.asarray(np.maximum(np.maximum(x, y), z) * abs(object.matrix_world.determinant()) ** (1 / 3))
+
+
+def least_of_largest(sizes: Floats, percent: float) -> float:
+    return float(np.nanpercentile(sizes, 100 - percent))
 
 
 def by_colour(object: bpy.types.Object, colour: Iterable[float], tolerance: float) -> Mask:

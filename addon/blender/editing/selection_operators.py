@@ -9,6 +9,7 @@ from ..schema import is_splat
 from .operators import SplatEdit
 
 if TYPE_CHECKING:
+    from ...splats import Floats
     from ...splats.subsets import Mask
 
 FAINT = 0.05
@@ -37,6 +38,10 @@ class SelectBy(SplatEdit):
     def has_range(self) -> bool:
         return any(map(self.properties.is_property_set, ("minimum", "maximum")))
 
+    def in_range(self, values: "Floats") -> "Mask":
+        chosen: Mask = (values >= self.minimum) & (values <= self.maximum)
+        return chosen
+
 
 class SPLATSMITH_OT_select_by_opacity(SelectBy):
     """Select the splats in a range of opacity: at first, the faint ones"""
@@ -48,11 +53,11 @@ class SPLATSMITH_OT_select_by_opacity(SelectBy):
     maximum: bpy.props.FloatProperty(name="Maximum", default=1, min=0, max=1, subtype="FACTOR", options={"SKIP_SAVE"})
 
     def matches(self, object: bpy.types.Object) -> "Mask":
-        from .selecting import by_opacity
+        from .selecting import opacities_of
 
         if not self.has_range():
             self.maximum = FAINT
-        return by_opacity(object, self.minimum, self.maximum)
+        return self.in_range(opacities_of(object))
 
 
 class SPLATSMITH_OT_select_by_size(SelectBy):
@@ -67,11 +72,11 @@ class SPLATSMITH_OT_select_by_size(SelectBy):
     )
 
     def matches(self, object: bpy.types.Object) -> "Mask":
-        from .selecting import by_size, size_at
+        from .selecting import least_of_largest, sizes_of
 
-        if len(object.data.points) and not self.has_range():
-            self.minimum = size_at(object, 100 - LARGEST_PERCENT)
-        return by_size(object, self.minimum, self.maximum)
+        if len(sizes := sizes_of(object)) and not self.has_range():
+            self.minimum = least_of_largest(sizes, LARGEST_PERCENT)
+        return self.in_range(sizes)
 
 
 class SPLATSMITH_OT_select_by_color(SelectBy):

@@ -30,10 +30,9 @@ def export_file(context: bpy.types.Context, path: Path, as_placed: bool, up: str
 def _exported(context: bpy.types.Context, path: Path, as_placed: bool, up: str, note: Note) -> Splats:
     """The splats that the selection shows, or else the current splat's, in the file's coordinates."""
     format, depsgraph, current = table.format_named(path), context.evaluated_depsgraph_get(), current_splat(context)
+    selected = list(context.view_layer.objects.selected)
     with stage(0, 0.6):
-        shown = shown_by(list(context.view_layer.objects.selected), depsgraph) or shown_by(
-            [current] if current else [], depsgraph
-        )
+        shown = shown_by(selected, depsgraph) or shown_by([current] if current else [], depsgraph)
     if not shown:
         raise InputError(f"{path}: there are no splats to write: the selected objects show none")
     main = next((each.owner for each in shown if each.owner == current), shown[0].owner)
